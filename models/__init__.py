@@ -1,0 +1,1 @@
+"""The shipped model, its trainable weights and the demo clip."""

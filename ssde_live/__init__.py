@@ -1,0 +1,1 @@
+"""Tells how far away a sound is, from one ordinary microphone."""

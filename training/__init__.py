@@ -1,0 +1,1 @@
+"""Makes, exports and evaluates models. Needs the `train` extra."""
