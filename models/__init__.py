@@ -1,1 +1,7 @@
 """The shipped model, its trainable weights and the demo clip."""
+
+from pathlib import Path
+
+SHIPPED_MODEL = Path(__file__).with_name("distance.onnx")
+SHIPPED_WEIGHTS = SHIPPED_MODEL.with_suffix(".npz")
+DEMO_CLIP = Path(__file__).with_name("demo.ogg")

@@ -1,0 +1,94 @@
+"""Runs an exported model. The ONNX file carries all that is needed to use it, and is checked on load."""
+
+import hashlib
+import math
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+import onnxruntime
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ssde_live.errors import ModelError
+from ssde_live.estimate import features
+from ssde_live.estimate.frame import Floats
+
+METADATA_KEY = "ssde_live"
+_REBUILD = "Use a file that `ssde-train` exported, or leave --model out to use the shipped one."
+
+
+class Observation(NamedTuple):
+    """What one frame tells. Terms and spreads (standard deviations) are in log metres."""
+
+    frame_term: float
+    """Log distance, short of the room term."""
+    room_term: float
+    """This frame's vote on the room's scale."""
+    frame_spread: float
+    room_spread: float
+    """Of the vote; it averages out over frames."""
+    bias_spread: float
+    """Of the room term after any number of votes; only a calibration removes it."""
+    log_rt60: float
+    novelty: float
+    """Above 1, the sound is unlike the training data."""
+
+
+class FeatureSettings(BaseModel):
+    kind: Literal["smear-1"] = "smear-1"
+    rate_hz: Literal[16_000] = 16_000
+    mel_filters: list[list[float]]
+
+
+class Metadata(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    format_version: Literal[1] = 1
+    labels_m: Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=2)]
+    features: FeatureSettings
+
+
+class Model:
+    """Holds no state between frames, so channels can share one."""
+
+    def __init__(self, onnx_bytes: bytes, name: str) -> None:
+        self.name = name
+        self.id = hashlib.sha256(onnx_bytes).hexdigest()[:16]
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(onnx_bytes, options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(f"The model {name} is damaged or is not an ONNX file. {_REBUILD}") from error
+        metadata = self._read_metadata()
+        self.labels_m = tuple(sorted(metadata.labels_m))
+        self.rate_hz: int = metadata.features.rate_hz
+        self.log_boundaries = [math.log((near + far) / 2) for near, far in pairwise(self.labels_m)]
+        try:
+            self._extract = features.FeatureExtractor(np.array(metadata.features.mel_filters, np.float32))
+            trial = self.observe(np.random.default_rng(0).standard_normal(self.rate_hz, np.float32))
+        except Exception as error:
+            raise ModelError(f"The model {name} does not fit its own feature settings. {_REBUILD}") from error
+        if not np.isfinite(trial).all():
+            raise ModelError(f"The model {name} has damaged weights. {_REBUILD}")
+
+    def observe(self, samples: Floats) -> Observation:
+        """`samples` is one frame at `rate_hz`."""
+        planes, cepstra = self._extract(samples)
+        outputs = self._session.run(None, {"planes": planes[None], "cepstra": cepstra[None]})
+        return Observation(*outputs[0][0].tolist())
+
+    def _read_metadata(self) -> Metadata:
+        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+        if text is None:
+            raise ModelError(f"The model {self.name} was not made for ssde-live. {_REBUILD}")
+        try:
+            return Metadata.model_validate_json(text)
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            raise ModelError(
+                f"The model {self.name} has a '{key}' that this release does not know. "
+                "Upgrade ssde-live, or export the model again with this release."
+            ) from error

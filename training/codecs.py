@@ -1,0 +1,40 @@
+"""Sends audio through the codecs that cameras use, and back."""
+
+from fractions import Fraction
+from typing import Literal
+
+import av
+import numpy as np
+import soxr
+
+from ssde_live.estimate.features import RATE_HZ
+from ssde_live.estimate.frame import Floats
+
+Codec = Literal["aac", "opus", "g711"]
+
+_ENCODERS = {"aac": ("aac", RATE_HZ), "opus": ("libopus", RATE_HZ), "g711": ("pcm_mulaw", 8000)}
+
+
+def through_codec(samples: Floats, codec: Codec, *, bits_per_s: int = 32_000) -> Floats:
+    """As many samples as went in, at `RATE_HZ`, later by the codec's delay. G.711 has one bit rate."""
+    name, rate_hz = _ENCODERS[codec]
+    encoder = av.CodecContext.create(name, "w")
+    assert isinstance(encoder, av.AudioCodecContext)
+    assert encoder.codec.audio_formats
+    encoder.sample_rate, encoder.layout, encoder.bit_rate = rate_hz, "mono", bits_per_s
+    encoder.format, encoder.time_base = encoder.codec.audio_formats[0], Fraction(1, rate_hz)
+    if codec == "aac":
+        encoder.options = {"aac_coder": "fast"}
+    frame = av.AudioFrame.from_ndarray(soxr.resample(samples, RATE_HZ, rate_hz)[None], "flt", "mono")
+    frame.sample_rate, frame.pts = rate_hz, 0
+    packets = [*encoder.encode(frame), *encoder.encode(None)]
+
+    decoder = av.CodecContext.create(name, "r")
+    assert isinstance(decoder, av.AudioCodecContext)
+    decoder.sample_rate, decoder.layout, decoder.extradata = rate_hz, "mono", encoder.extradata
+    to_float = av.AudioResampler("flt", "mono")
+    decoded = [
+        out for packet in packets for frame in decoder.decode(packet) for out in to_float.resample(frame)
+    ]
+    joined = np.concatenate([frame.to_ndarray()[0] for frame in decoded])
+    return np.resize(soxr.resample(joined, decoded[0].sample_rate, RATE_HZ), len(samples))

@@ -1,0 +1,119 @@
+"""Reads a data folder: speech, events, noise and measured rooms, each with or without an index."""
+
+import csv
+import io
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+import soundfile
+import soxr
+
+from ssde_live.errors import DataError
+from ssde_live.estimate.frame import Floats
+
+Kind = Literal["speech", "events", "noise", "rooms"]
+Split = Literal["train", "validation", "test"]
+
+AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
+# A licence in the clip's own name counts; a remark in brackets is about the collection it came from.
+_KEPT_OUT_OF_TRAINING = re.compile(r"^[^(]*(GPL|-SA|ODbL|not stated)|DEMAND", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Recording:
+    path: Path
+    split: Split
+    licence: str = ""
+    dry: str = ""
+    room: str = ""
+    mic: str = ""
+    distance_m: float = 0.0
+    azimuth_deg: float = 0.0
+    """From -180 to 180; 0 is the front."""
+
+    def read(self, rate_hz: float) -> Floats:
+        """The first channel, resampled."""
+        try:
+            samples, source_rate_hz = soundfile.read(self.path, dtype="float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise DataError(
+                f"{self.path} cannot be read ({error.error_string}) Remove or replace it."
+            ) from error
+        resampled: Floats = soxr.resample(np.ascontiguousarray(samples[:, 0]), source_rate_hz, rate_hz)
+        return resampled
+
+
+def recordings(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
+    """One split of one kind. A folder with no `speech/` in it is itself the speech."""
+    if not data_dir.is_dir():
+        raise DataError(f"{data_dir} is not a folder. Give a folder of speech, or one that holds speech/.")
+    folder = data_dir / kind
+    if kind == "speech" and not folder.is_dir():
+        folder = data_dir
+    if (folder / "index.csv").exists():
+        found = [_recording(folder, kind, row) for row in read_table(folder / "index.csv", "file")]
+    elif kind == "rooms" and folder.is_dir():
+        raise DataError(f"{folder} has no index.csv. Add one with the columns file, room and distance_m.")
+    else:
+        found = _unindexed(folder)
+    chosen = [recording for recording in found if recording.split == split]
+    if split == "train":
+        chosen = [recording for recording in chosen if not _KEPT_OUT_OF_TRAINING.search(recording.licence)]
+    return chosen
+
+
+def read_table(path: Path, key_column: str) -> list[dict[str, str]]:
+    """Rows of a CSV file as a spreadsheet saves it, by lower-case column name."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    for delimiter in ",;\t":
+        rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=delimiter)]
+        for number, row in enumerate(rows):
+            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
+            if key_column in header:
+                return [dict(zip(header, cells, strict=False)) for cells in rows[number + 1 :] if any(cells)]
+    raise DataError(f"{path} has no column named '{key_column}'. Add a header row that names it.")
+
+
+def _recording(folder: Path, kind: Kind, row: dict[str, str]) -> Recording:
+    where = f"{folder / 'index.csv'}, row '{row.get('file', '')}'"
+    path = folder / row.get("file", "")
+    if not path.is_file():
+        raise DataError(f"{where}: there is no such file. Give its path from the index's own folder.")
+    named = row.get("split", "").lower() or "train"
+    split: Split | None = next((split for split in get_args(Split) if split == named), None)
+    if split is None:
+        raise DataError(f"{where}: the split is '{named}'. Use train, validation or test.")
+    try:
+        distance_m, azimuth_deg = (
+            float(row.get(column, "").replace(",", ".") or 0) for column in ("distance_m", "azimuth_deg")
+        )
+    except ValueError as error:
+        raise DataError(f"{where}: distance_m and azimuth_deg must be plain numbers ({error}).") from error
+    if kind == "rooms" and not (distance_m > 0 and row.get("room")):
+        raise DataError(f"{where}: a response needs a room and a distance_m above 0.")
+    return Recording(
+        path,
+        split,
+        licence=row.get("licence", ""),
+        dry=row.get("dry", "").lower(),
+        room=row.get("room", ""),
+        mic=row.get("mic", ""),
+        distance_m=distance_m,
+        azimuth_deg=(azimuth_deg + 180) % 360 - 180,
+    )
+
+
+def _unindexed(folder: Path) -> list[Recording]:
+    """Every audio file, with one in ten held out. The choice hangs on names alone, so it is repeatable."""
+    paths = sorted(
+        (path for path in folder.rglob("*") if path.suffix.lower() in AUDIO_SUFFIXES and path.name[0] != "."),
+        key=lambda path: zlib.crc32(path.relative_to(folder).as_posix().encode()),
+    )
+    return [Recording(path, "validation" if n % 10 == 1 else "train") for n, path in enumerate(paths)]

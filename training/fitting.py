@@ -1,0 +1,70 @@
+"""The training loop. Each step's batch hangs on the seed and the step alone, so a run resumes exactly."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ssde_live.estimate.frame import Floats
+
+from . import objective
+from .dataset import Dataset, Rows
+from .network import Tensor
+from .optimiser import build_optimiser
+
+ROOMS_PER_STEP = 32
+
+_PEAK_RATE = 6e-3
+_STEPS_PER_CHECKPOINT = 1000
+_PREDICTION_BATCH = 256
+
+
+def fit(
+    network: keras.Model,
+    train: Dataset,
+    validation: Dataset,
+    checkpoints: Path,
+    *,
+    steps: int,
+    seed: int,
+    report: Callable[[int, dict[str, float] | None], None],
+) -> None:
+    """`report` gets each finished step's number and, at checkpoints, the validation errors."""
+    optimiser = build_optimiser(steps, _PEAK_RATE)
+    optimiser.build(network.trainable_variables)
+    state = tf.train.Checkpoint(variables=[v.value for v in [*network.variables, *optimiser.variables]])
+    manager = tf.train.CheckpointManager(state, str(checkpoints), max_to_keep=2)
+    state.restore(manager.latest_checkpoint)
+
+    def take_step(planes: Tensor, cepstra: Tensor, targets: Tensor) -> None:
+        with tf.GradientTape() as tape:
+            outputs = network([tf.cast(planes, "float32"), tf.cast(cepstra, "float32")], training=True)
+            loss = objective.loss(targets, outputs)
+        optimiser.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
+
+    compiled_step = tf.function(take_step)
+    for step in range(int(optimiser.iterations.numpy()) + 1, steps + 1):
+        rows = train.sample(np.random.default_rng([seed, step]), ROOMS_PER_STEP)
+        compiled_step(rows["planes"], rows["cepstra"], rows["targets"])
+        if step % _STEPS_PER_CHECKPOINT and step < steps:
+            report(step, None)
+        else:
+            manager.save()
+            report(step, _mean_misses(network, validation))
+
+
+def predict(network: keras.Model, rows: Rows) -> Floats:
+    batches = np.split(rows, range(_PREDICTION_BATCH, len(rows), _PREDICTION_BATCH))
+    return np.concatenate([network(list(inputs(batch).values())) for batch in batches])
+
+
+def inputs(rows: Rows) -> dict[str, Floats]:
+    return {name: rows[name].astype(np.float32) for name in ("planes", "cepstra")}
+
+
+def _mean_misses(network: keras.Model, dataset: Dataset) -> dict[str, float]:
+    rows = dataset.rows(np.arange(len(dataset)))
+    misses = objective.misses(rows["targets"], predict(network, rows))
+    return {name: float(np.abs(miss).mean()) for name, (miss, _) in misses.items()}

@@ -1,0 +1,73 @@
+"""Measured responses, varied so that a few rooms stand for many and no position can be learnt by heart."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+
+from ssde_live.estimate.features import RATE_HZ
+
+from .corpus import Recording
+from .responses import DIRECT_END, Response, align, measure_rt60_s
+from .simulated_rooms import FARTHEST_M, MAX_RESPONSE_SAMPLES
+
+
+@dataclass(frozen=True)
+class MeasuredRoom:
+    """A measured room and microphone, scaled in size and given more or less absorption."""
+
+    responses: list[Response]
+    scale: float
+    rt60_ratio: float
+
+    def response(self, rng: Generator) -> Response:
+        measured = self.responses[rng.integers(len(self.responses))]
+        # Stretching time is exactly what scaling the room and every distance in it does.
+        samples = align(soxr.resample(measured.samples, RATE_HZ, RATE_HZ * self.scale, quality="MQ"))
+        samples = samples[:MAX_RESPONSE_SAMPLES]
+        rt60_s = measured.rt60_s * self.scale
+        after_s = np.arange(len(samples), dtype=np.float32) / RATE_HZ
+        # Growth stops at the old RT60, or it would raise the measurement's own noise.
+        change_per_s = 6.9 / rt60_s * (1 - 1 / self.rt60_ratio)
+        samples *= np.exp(change_per_s * (np.minimum(after_s, rt60_s * 0.7) if change_per_s > 0 else after_s))
+
+        # Nearer by a ratio, an echo that has gone `extra_m` farther loses this much against the direct sound.
+        old_m = measured.distance_m * self.scale
+        new_m = min(old_m * np.exp(rng.uniform(-0.9, 0.5)), FARTHEST_M)
+        extra_m = after_s[DIRECT_END:] * 343
+        samples[DIRECT_END:] *= new_m / old_m * (old_m + extra_m) / (new_m + extra_m)
+        return Response(samples, new_m, rt60_s * self.rt60_ratio)
+
+
+class MeasuredRooms:
+    def __init__(self, recordings: list[Recording]) -> None:
+        self._by_room: dict[str, list[tuple[str, Response]]] = defaultdict(list)
+        for recording in recordings:
+            # A dummy head shades one ear from the side, which no single microphone does.
+            shaded = recording.mic.startswith("head") and abs(recording.azimuth_deg) > 45
+            if recording.distance_m <= FARTHEST_M and not shaded:
+                self._by_room[recording.room].append((recording.mic, read_response(recording)))
+
+    def __bool__(self) -> bool:
+        return bool(self._by_room)
+
+    def random_room(self, rng: Generator) -> MeasuredRoom:
+        rooms = list(self._by_room.values())
+        weights = np.sqrt([len(room) for room in rooms])
+        room = rooms[rng.choice(len(rooms), p=weights / weights.sum())]
+        microphone, anchor = room[rng.integers(len(room))]
+        # One room may have been measured with several sets of absorbers.
+        alike = [
+            response
+            for name, response in room
+            if name == microphone and abs(np.log(response.rt60_s / anchor.rt60_s)) < 0.12
+        ]
+        scale, rt60_ratio = np.exp(rng.uniform([-0.3, -0.4], [0.25, 0.4]))
+        return MeasuredRoom(alike, float(scale), float(rt60_ratio))
+
+
+def read_response(recording: Recording) -> Response:
+    samples = align(recording.read(RATE_HZ))
+    return Response(samples, recording.distance_m, measure_rt60_s(samples))
