@@ -78,11 +78,13 @@ class AudioFile:
     def _is_cut_short(self, read_s: float) -> bool:
         # libsndfile shortens a cut file to what is there, and says so only in its log.
         log = self._decoder.extra_info
-        if sizes := re.search(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", log, re.MULTILINE):
+        if sizes := re.search(
+            r"^\s*(?:data|SSND|Riff size|riff) : (\d+) \(should be (\d+)\)", log, re.MULTILINE
+        ):
             stated, found = map(int, sizes.groups())
             return stated > found and not any(stated in span for span in _PLACEHOLDER_SIZES)
         if self._decoder.format == "OGG":
-            return "end-of-stream" in log.lower() or "junk after the last page" in log.lower()
+            return "end-of-stream" in log.lower()
         # An MP3's stated length can be an estimate.
         return self.duration_s is not None and read_s < 0.98 * self.duration_s - 0.1
 

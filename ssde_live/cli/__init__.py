@@ -1,0 +1,29 @@
+"""The `ssde-live` command. Each command imports its heavy parts when it runs, so that --help is quick."""
+
+import os
+
+import typer
+
+from ssde_live.cli import analyze, calibrate, devices, doctor, run
+from ssde_live.cli.terminal import print_error
+from ssde_live.errors import SsdeError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.callback(invoke_without_command=True)(run.run)
+for command in (analyze.analyze, calibrate.calibrate, devices.devices, doctor.doctor):
+    app.command()(command)
+
+
+def main() -> None:
+    # A frame's matrices are too small to share out, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="ssde-live")
+    except SsdeError as error:
+        print_error(error)
+        raise SystemExit(error.exit_code) from None

@@ -1,0 +1,58 @@
+"""A recording through the daemon's pipeline, at full speed. Each file starts knowing nothing of its room."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from ssde_live.audio.files import AudioFile
+from ssde_live.config import Settings
+from ssde_live.errors import AudioError
+from ssde_live.estimate.estimator import Estimator
+from ssde_live.estimate.frame import FRAME_S
+from ssde_live.loading import load_calibration, load_model
+from ssde_live.pipeline import Heard, Pipeline
+from ssde_live.serve.messages import Prediction
+
+
+class Analyzer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._model = load_model(settings.model)
+        self._calibration = (
+            load_calibration(settings.calibration, self._model) if settings.calibration else None
+        )
+        self._seq = itertools.count(1)
+
+    def predictions(
+        self, path: str, on_progress: Callable[[float, float | None], None]
+    ) -> Iterator[Prediction]:
+        """Yield in order of time. `on_progress` gets the seconds done, and the total where it is known."""
+        channels = self._settings.channels
+        pipelines = [self._new_pipeline() for _ in channels]
+        done_s = 0.0
+        with AudioFile(path, channels) as file:
+            for block in file.blocks():
+                pairs = zip(pipelines, block, strict=True)
+                yield from self._predict(path, [each.push(samples, file.rate_hz) for each, samples in pairs])
+                done_s += block.shape[1] / file.rate_hz
+                on_progress(done_s, file.duration_s)
+        last_frames = [pipeline.flush() for pipeline in pipelines]
+        if done_s < FRAME_S and not last_frames[0]:
+            raise AudioError(f"{path}: too short: {done_s:.2f} s. A distance needs {FRAME_S:g} s of audio.")
+        yield from self._predict(path, last_frames)
+
+    def _new_pipeline(self) -> Pipeline:
+        estimator = Estimator(
+            self._model, threshold_dbfs=self._settings.threshold_dbfs, calibration=self._calibration
+        )
+        return Pipeline(self._model, estimator, self._settings.hop_s)
+
+    def _predict(self, path: str, frames_by_channel: list[list[Heard]]) -> Iterator[Prediction]:
+        source = path.encode(errors="backslashreplace").decode()  # a file's name need not be valid UTF-8
+        for moment in zip(*frames_by_channel, strict=True):
+            for channel, (reading, _) in zip(self._settings.channels, moment, strict=True):
+                if reading.estimate:
+                    prediction = Prediction.of(
+                        reading.estimate, reading.level_dbfs, next(self._seq), source, channel
+                    )
+                    prediction.offset_s = reading.offset_s
+                    yield prediction

@@ -1,0 +1,86 @@
+"""One input of the running daemon: its pipeline, its state and what it has learned."""
+
+from ssde_live.audio.source import Block
+from ssde_live.calibrator import Calibrator
+from ssde_live.config import Settings
+from ssde_live.estimate.calibration import Calibration
+from ssde_live.estimate.estimator import Estimator
+from ssde_live.estimate.frame import Floats
+from ssde_live.estimate.model import Model
+from ssde_live.estimate.reading import Reading
+from ssde_live.estimate.room import RoomState
+from ssde_live.pipeline import Heard, Pipeline
+from ssde_live.state_dir import InputStore
+from ssde_live.states import State
+
+# A shout that clips, or a muted second, is not a fault of the input; those frames are still `uncertain`.
+FAULT_HOLD_S = 2.0
+SIGNAL_FAULTS = {
+    "dead": (
+        State.DEAD_SIGNAL,
+        "The signal is flat. Check the microphone, its cable, gain and phantom power.",
+    ),
+    "clipping": (State.CLIPPING, "The signal is clipping. Turn the gain down."),
+    "broken": (State.BROKEN_SIGNAL, "The input delivers NaN or infinite samples. Check its driver."),
+}
+
+
+class Channel:
+    def __init__(self, number: int, model: Model, settings: Settings, named: Calibration | None) -> None:
+        self.number = number
+        self.state = State.STARTING
+        self.detail: str | None = None
+        self.reading: Reading | None = None
+        self.calibrator = Calibrator(model, number, settings.threshold_dbfs, named)
+        self._model = model
+        self._settings = settings
+        self._store: InputStore | None = None
+        self._pipeline = self._new_pipeline(None)
+        self._saved_room: RoomState | None = None
+        self._other_state_s = 0.0
+
+    def hear(self, samples: Floats, block: Block) -> list[Heard]:
+        if block.input_name and (self._store is None or self._store.input_name != block.input_name):
+            self._attach(block.input_name)
+        if not self.calibrator.has_audio:
+            self.calibrator.has_audio = True
+            self.state, self.detail = State.LISTENING, None
+        if recorder := self.calibrator.recording:
+            recorder.push(samples, block.rate_hz, follows_gap=block.follows_gap)
+        self._pipeline.estimator.calibration = self.calibrator.in_use
+        frames = self._pipeline.push(samples, block.rate_hz, follows_gap=block.follows_gap)
+        for heard in frames:
+            self._judge_signal(heard.reading)
+        return frames
+
+    def flush(self) -> list[Heard]:
+        return self._pipeline.flush()
+
+    def lose_audio(self, state: State, detail: str | None) -> None:
+        self.state, self.detail, self.reading = state, detail, None
+        self.calibrator.interrupt(detail)
+
+    def save_room(self) -> None:
+        room = self._pipeline.estimator.room_state()
+        if self._store and room != self._saved_room and self._store.save_room(room):
+            self._saved_room = room
+
+    def _attach(self, input_name: str) -> None:
+        """Only an open card tells which microphone this is."""
+        self.save_room()
+        store = InputStore(self._settings.state_dir, self._model, input_name, self.number)
+        self.calibrator.attach(store)
+        self._store, self._saved_room = store, store.load_room()
+        self._pipeline = self._new_pipeline(self._saved_room)
+        self.save_room()  # so that a folder that cannot be written is reported now
+
+    def _new_pipeline(self, room: RoomState | None) -> Pipeline:
+        estimator = Estimator(self._model, threshold_dbfs=self._settings.threshold_dbfs, room=room)
+        return Pipeline(self._model, estimator, self._settings.hop_s)
+
+    def _judge_signal(self, reading: Reading) -> None:
+        is_first, self.reading = self.reading is None, reading
+        state, detail = SIGNAL_FAULTS[reading.fault] if reading.fault else (State.LISTENING, None)
+        self._other_state_s = 0.0 if state is self.state else self._other_state_s + self._settings.hop_s
+        if is_first or self._other_state_s >= FAULT_HOLD_S or state in (State.LISTENING, State.BROKEN_SIGNAL):
+            self.state, self.detail, self._other_state_s = state, detail, 0.0

@@ -1,0 +1,78 @@
+"""`ssde-live calibrate`: fit the estimates to one room."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ssde_live.cli import options
+from ssde_live.cli.terminal import printable
+from ssde_live.errors import ConfigError
+from ssde_live.limits import MAX_TAKE_S, MAX_TAKES, MIN_TAKE_S, TAKE_S
+
+
+def calibrate(
+    context: typer.Context,
+    output: Annotated[Path, Option(metavar="FILE", help="Where to write it. An older file is kept as .bak.")],
+    clip: Annotated[
+        list[str] | None, Option(metavar="METRES=FILE", help="A recording, in place of the card. Repeat it.")
+    ] = None,
+    distances: Annotated[str, Option(metavar="M,M", help="Where to stand, live.")] = "1,2,3",
+    seconds: Annotated[float, Option(min=MIN_TAKE_S, max=MAX_TAKE_S, help="Talking time at each.")] = TAKE_S,
+    countdown: Annotated[int, Option(min=0, max=60, help="Seconds to get into place.")] = 3,
+    device: options.Device = None,
+    channels: options.Channels = None,
+    model: options.Model = None,
+    threshold_dbfs: options.Threshold = None,
+    config: options.Config = None,
+) -> None:
+    """Fit the estimates to this room: guided and live, or from recordings."""
+    clips = [parse_clip(text) for text in clip or ()]
+    distances_m = list(dict.fromkeys(parse_distance(text) for text in distances.split(",")))
+    if len(clips or distances_m) > MAX_TAKES:
+        raise ConfigError(f"Too many takes: the limit is {MAX_TAKES}.")
+
+    from ssde_live import storage
+    from ssde_live.cli.guide import Guide
+    from ssde_live.loading import load_model
+    from ssde_live.state_dir import save_calibration
+    from ssde_live.takes import calibrate_from_clips
+
+    settings = options.settings_of(context)
+    if len(settings.channels) > 1:
+        raise ConfigError("A calibration is for one channel. Choose it with --channels.")
+    storage.check_writable(output)  # before anyone talks for a minute
+    loaded = load_model(settings.model)
+    if clips:
+        calibration = calibrate_from_clips(clips, loaded, settings.channels[0], settings.threshold_dbfs)
+    else:
+        calibration = Guide(settings, loaded, seconds, countdown).calibrate(distances_m)
+    kept = save_calibration(output, calibration)
+
+    print(
+        f"Expect an error of about {calibration.expected_error:.0%}, "
+        f"and {calibration.expected_frame_accuracy:.0%} of frames in the right class."
+    )
+    print(f"Wrote {printable(output)}. Use it with --calibration.")
+    if kept:
+        print(f"The file that was there is kept as {printable(kept)}.")
+
+
+def parse_clip(text: str) -> tuple[float, Path]:
+    distance, _, path = text.partition("=")
+    if not path:
+        raise ConfigError(f'Bad --clip "{text}". Give the distance and the file, such as --clip 2=b.wav')
+    return parse_distance(distance), Path(path).expanduser()  # a shell leaves ~ alone after "2="
+
+
+def parse_distance(text: str) -> float:
+    """Metres, from `2`, `1.5 m`, `1,5` or `150cm`."""
+    from ssde_live.estimate.calibration import FARTHEST_M, NEAREST_M
+
+    if found := re.fullmatch(r"\s*(\d+(?:\.\d*|,\d\d?)?|\.\d+)\s*(c?m)?\s*", text.lower()):
+        metres = float(found[1].replace(",", ".")) / (100 if found[2] == "cm" else 1)
+        if NEAREST_M <= metres <= FARTHEST_M:
+            return metres
+    raise ConfigError(f'Bad distance "{text}". Give metres from {NEAREST_M:g} to {FARTHEST_M:g}, such as 1.5')

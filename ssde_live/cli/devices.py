@@ -1,0 +1,19 @@
+"""`ssde-live devices`: the inputs that can be opened."""
+
+from ssde_live.cli.terminal import printable
+
+
+def devices() -> None:
+    """List the audio inputs."""
+    import asyncio
+
+    from ssde_live.audio.card import list_inputs
+
+    inputs = asyncio.run(list_inputs())
+    if not inputs:
+        print("No audio inputs were found. `ssde-live doctor` may tell why.")
+        return
+    print("Channels  Rate (Hz)  Name")
+    for found in inputs:
+        default = "  (default)" if found.is_default else ""
+        print(f"{found.channels:8}  {found.rate_hz:9}  {printable(found.name)}{default}")

@@ -1,0 +1,32 @@
+"""`ssde-live doctor`: what is wrong, and how to put it right."""
+
+import typer
+
+from ssde_live.cli import options
+from ssde_live.cli.terminal import printable
+from ssde_live.errors import SsdeError
+
+
+def doctor(
+    context: typer.Context,
+    device: options.Device = None,
+    channels: options.Channels = None,
+    model: options.Model = None,
+    calibration: options.Calibration = None,
+    host: options.Host = None,
+    port: options.Port = None,
+    config: options.Config = None,
+    state_dir: options.StateDir = None,
+) -> None:
+    """Check everything that the daemon needs, and say how to fix it."""
+    from ssde_live.checks import Checks
+
+    has_failed = False
+    for name, check in Checks(options.settings_of(context)).all().items():
+        try:
+            found = check()
+            verdict, found = ("skip", "Needs what failed above.") if found is None else ("ok", found)
+        except SsdeError as error:
+            verdict, found, has_failed = "FAIL", str(error), True
+        print(f"{verdict:4}  {name:11}  {printable(found)}", flush=True)
+    raise typer.Exit(int(has_failed))

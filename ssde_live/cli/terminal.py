@@ -1,0 +1,34 @@
+"""Text for people. Names come from users and devices, so they are never taken as control codes."""
+
+import logging
+import sys
+
+
+def printable(text: object) -> str:
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def print_error(error: object) -> None:
+    print(f"Error: {printable(error)}", file=sys.stderr)
+
+
+class _LineHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            # sys.stderr is looked up each time: a live display swaps it, to keep lines above itself.
+            print(self.format(record), file=sys.stderr, flush=True)
+        except OSError:
+            self.handleError(record)
+
+
+class _LineFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return f"{record.levelname.lower()}: {printable(record.message)}"
+
+
+def start_logging(level: str) -> None:
+    handler = _LineHandler()
+    handler.setFormatter(_LineFormatter())
+    logging.basicConfig(handlers=[handler])
+    # Only our own: the libraries' debug lines hold request headers, and so the token.
+    logging.getLogger("ssde_live").setLevel(level.upper())

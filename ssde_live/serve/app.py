@@ -1,0 +1,54 @@
+"""The routes, behind the guard."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse
+
+from ssde_live.errors import SsdeError, StorageError
+from ssde_live.serve.access import Access, Guard
+from ssde_live.serve.calibration_api import calibration_routes
+from ssde_live.serve.messages import Health
+from ssde_live.serve.service import Service
+from ssde_live.serve.stream import Stream
+from ssde_live.states import State
+
+
+def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
+    app = FastAPI(
+        title="ssde-live",
+        version=version("ssde-live"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's pages load scripts from the internet
+        redoc_url=None,
+    )
+    app.add_middleware(Guard, access=access)
+    if access.allowed_origins:
+        # Outside the guard, because a preflight request carries no token.
+        app.add_middleware(
+            CORSMiddleware, allow_origins=access.allowed_origins, allow_methods=["*"], allow_headers=["*"]
+        )
+    app.add_api_websocket_route("/ws", Stream(service, access, max_clients).serve)
+    app.include_router(calibration_routes(service))
+
+    @app.get("/healthz")
+    async def get_health(response: Response) -> Health:
+        """200 while every channel is listening, else 503."""
+        health = service.health()
+        if health.state is not State.LISTENING:
+            response.status_code = 503
+        return health
+
+    @app.exception_handler(SsdeError)
+    async def explain_refusal(_: Request, error: SsdeError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 507 if isinstance(error, StorageError) else 409)
+
+    @app.exception_handler(RequestValidationError)
+    async def explain_bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
+        # One sentence, like every other error. FastAPI's own reply echoes the input, and fails on NaN.
+        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+        return JSONResponse({"detail": " ".join(problems)}, 422)
+
+    return app

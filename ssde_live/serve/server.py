@@ -1,0 +1,97 @@
+"""uvicorn, on a socket that we bind, with the signals left to the daemon."""
+
+import asyncio
+import errno
+import ipaddress
+import logging
+import socket
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from ssde_live.errors import ConfigError, ListenError
+
+MAX_MESSAGE_BYTES = 4096
+SPARE_CONNECTIONS = 100  # for HTTP, beside the subscribers
+_SEND_BUFFER_BYTES = 65_536
+_UNREAD_DEADLINE_MS = 30_000
+_CLOSE_GRACE_S = 0.3
+
+
+def bind(host: str, port: int) -> socket.socket:
+    host = host.strip("[]")
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise ListenError(f"Port {port} is in use. Stop the other program, or set --port.") from None
+        reason = str(error.strerror).partition(" (while")[0]
+        raise ListenError(f"Cannot listen on {host} port {port}: {reason}. Check host and port.") from None
+    # Connections inherit these. They bound what the kernel holds for a peer that does not read.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_DEADLINE_MS)
+    return listener
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def websocket_url(listener: socket.socket, *, has_tls: bool) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"{'wss' if has_tls else 'ws'}://{f'[{host}]' if ':' in host else host}:{port}/ws"
+
+
+def check_tls(cert: Path | None, key: Path | None) -> None:
+    if cert:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot load tls_cert {cert} with tls_key {key}: {error.strerror}. "
+                "Give a PEM certificate and its key, without a passphrase."
+            ) from None
+
+
+@asynccontextmanager
+async def serving(
+    app: ASGIApp, listener: socket.socket, *, max_clients: int, tls_cert: Path | None, tls_key: Path | None
+) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        log_level=logging.ERROR,
+        access_log=False,
+        proxy_headers=False,
+        limit_concurrency=max_clients + SPARE_CONNECTIONS,
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,  # it would compress each message once for every subscriber
+        timeout_graceful_shutdown=1,
+        ssl_certfile=tls_cert,
+        ssl_keyfile=tls_key,
+    )
+    config.load()
+    server = uvicorn.Server(config)
+    # Server.serve() would take over the signals, and wake ten times a second to look at them.
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([listener])
+
+    def cut_off_stragglers() -> None:
+        for connection in tuple(server.server_state.connections):
+            connection.transport.abort()
+
+    try:
+        yield
+    finally:
+        asyncio.get_running_loop().call_later(_CLOSE_GRACE_S, cut_off_stragglers)
+        await server.shutdown([listener])

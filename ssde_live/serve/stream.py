@@ -1,0 +1,89 @@
+"""The WebSocket at /ws."""
+
+import asyncio
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+from starlette import status
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from ssde_live.serve.access import Access, refuse
+from ssde_live.serve.hub import Subscription
+from ssde_live.serve.messages import encode
+from ssde_live.serve.service import Service
+
+AUTH_DEADLINE_S = 2.0
+SEND_DEADLINE_S = 10.0
+
+# Starlette raises RuntimeError for a send after the connection has closed.
+_GONE = (WebSocketDisconnect, RuntimeError)
+
+
+class _Auth(BaseModel):
+    type: Literal["auth"]
+    token: str
+
+
+class Stream:
+    def __init__(self, service: Service, access: Access, max_clients: int) -> None:
+        self._service = service
+        self._access = access
+        self._max_clients = max_clients
+        self._clients = 0
+
+    async def serve(self, websocket: WebSocket) -> None:
+        if self._clients >= self._max_clients:
+            reason = f"Too many clients: the limit is {self._max_clients}. Raise max_clients."
+            await websocket.send_denial_response(refuse(503, reason))
+            return
+        self._clients += 1
+        try:
+            with suppress(*_GONE):
+                await websocket.accept()
+                if await self._is_authorised(websocket):
+                    await self._follow(websocket)
+                else:
+                    await websocket.close(status.WS_1008_POLICY_VIOLATION, "A valid token is required.")
+        finally:
+            self._clients -= 1
+
+    async def _is_authorised(self, websocket: WebSocket) -> bool:
+        if self._access.token is None or "authorization" in websocket.headers:  # the Guard checked it
+            return True
+        try:
+            first = await asyncio.wait_for(websocket.receive(), AUTH_DEADLINE_S)
+            return self._access.accepts_token(_Auth.model_validate_json(first.get("text") or "").token)
+        except (TimeoutError, ValidationError):
+            return False
+
+    async def _follow(self, websocket: WebSocket) -> None:
+        with self._service.hub.subscribe() as subscription:
+            subscription.put_nowait(encode(self._service.hello()))
+            for channel_status in self._service.health().channels:
+                subscription.put_nowait(encode(channel_status))
+            tasks = (
+                asyncio.create_task(self._forward(subscription, websocket)),
+                asyncio.create_task(_until_closed(websocket)),
+            )
+            try:
+                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                for task in tasks:
+                    task.cancel()
+
+    async def _forward(self, subscription: Subscription, websocket: WebSocket) -> None:
+        with suppress(*_GONE):
+            try:
+                while (text := await subscription.get()) is not None:
+                    async with asyncio.timeout(SEND_DEADLINE_S):
+                        await websocket.send_text(text)
+                async with asyncio.timeout(SEND_DEADLINE_S):
+                    await websocket.close(status.WS_1013_TRY_AGAIN_LATER, "Too far behind.")
+            except TimeoutError:
+                self._service.hub.drop(subscription)
+
+
+async def _until_closed(websocket: WebSocket) -> None:
+    while (await websocket.receive())["type"] != "websocket.disconnect":
+        pass

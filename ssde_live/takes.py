@@ -1,0 +1,75 @@
+"""Collects one calibration take, from a card or a file. It keeps readings, never audio."""
+
+from pathlib import Path
+
+from ssde_live.audio.files import AudioFile
+from ssde_live.errors import CalibrationError
+from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Calibration, Take, check_take, fit_calibration
+from ssde_live.estimate.estimator import Estimator
+from ssde_live.estimate.frame import Floats
+from ssde_live.estimate.model import Model
+from ssde_live.estimate.reading import Reading
+from ssde_live.limits import MAX_TAKE_S
+from ssde_live.pipeline import Pipeline
+from ssde_live.serve.messages import TakeInfo
+
+
+class TakeRecorder:
+    def __init__(
+        self, model: Model, distance_m: float, duration_s: float, threshold_dbfs: float | None
+    ) -> None:
+        self.distance_m = distance_m
+        self.readings: list[Reading] = []
+        self.take: Take | None = None
+        self.refusal: str | None = None
+        self._duration_s = duration_s
+        self._heard_s = 0.0
+        self._pipeline = Pipeline(model, Estimator(model, threshold_dbfs=threshold_dbfs), CALIBRATION_HOP_S)
+
+    @property
+    def is_recording(self) -> bool:
+        return self.take is None and self.refusal is None
+
+    def push(self, samples: Floats, rate_hz: int, *, follows_gap: bool = False) -> None:
+        self.readings += [h.reading for h in self._pipeline.push(samples, rate_hz, follows_gap=follows_gap)]
+        self._heard_s += len(samples) / rate_hz
+        if self._heard_s >= self._duration_s - 1e-6:
+            self.end()
+
+    def end(self) -> None:
+        """Judge what was heard: this sets either `take` or `refusal`."""
+        take = Take(self.distance_m, self.readings + [heard.reading for heard in self._pipeline.flush()])
+        try:
+            check_take(take)
+        except CalibrationError as error:
+            self.refusal = str(error)
+        else:
+            self.take = take
+
+    def info(self) -> TakeInfo:
+        return TakeInfo(
+            distance_m=self.distance_m,
+            state="recording" if self.is_recording else "done" if self.take else "refused",
+            progress=min(self._heard_s / self._duration_s, 1.0),
+            reason=self.refusal,
+        )
+
+
+def calibrate_from_clips(
+    clips: list[tuple[float, Path]], model: Model, channel: int, threshold_dbfs: float | None
+) -> Calibration:
+    """Fit to (metres, recording) pairs. Only the first MAX_TAKE_S of each is used."""
+    takes = []
+    for distance_m, path in clips:
+        recorder = TakeRecorder(model, distance_m, MAX_TAKE_S, threshold_dbfs)
+        with AudioFile(path, [channel]) as file:
+            for block in file.blocks():
+                recorder.push(block[0], file.rate_hz)
+                if not recorder.is_recording:
+                    break
+            else:
+                recorder.end()
+        if recorder.take is None:
+            raise CalibrationError(f"{path}: {recorder.refusal}")
+        takes.append(recorder.take)
+    return fit_calibration(takes, model)

@@ -1,0 +1,1 @@
+"""Real parts to test with, shared by the tests and the benchmarks."""
