@@ -43,9 +43,16 @@ def _distinct(channels: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(channels))
 
 
+def _as_path(value: object) -> object:
+    if value == "":
+        raise ValueError("a path is needed")
+    # Unlike Path.expanduser, this leaves an unknown ~user for the open to report.
+    return os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
+
+
 _Number = BeforeValidator(_not_boolean)
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Path = Annotated[Path, AfterValidator(Path.expanduser)]
+_Path = Annotated[Path, BeforeValidator(_as_path)]
 _Channel = Annotated[int, Field(ge=1, le=64), _Number]
 _HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[\w.-]+$")]
 _Origin = Annotated[
@@ -150,8 +157,8 @@ def _read_file(path: Path) -> dict[str, Any]:
         ) from None
     # A service's working directory is nowhere near its config.
     for key in _PATH_KEYS:
-        if isinstance(values.get(key), str):
-            values[key] = path.parent / Path(values[key]).expanduser()
+        if isinstance(value := values.get(key), str) and value and not value.startswith("~"):
+            values[key] = path.parent / value
     return values
 
 

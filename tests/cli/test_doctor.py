@@ -1,0 +1,30 @@
+import socket
+
+from support import sounds
+from support.card import NAME
+from support.daemon import run
+
+
+def doctor(card, tmp_path, *arguments):
+    done = run("doctor", "--device", NAME, "--state-dir", tmp_path, *arguments, env=card.env)
+    rows = (line.split(maxsplit=2) for line in done.stdout.splitlines())
+    return done.returncode, {name: (verdict, text) for verdict, name, text in rows}
+
+
+def test_a_sound_box_passes(card, tmp_path):
+    card.plug().play(sounds.noise(40))
+    code, rows = doctor(card, tmp_path, "--port", 0)
+    assert code == 0 and {verdict for verdict, _ in rows.values()} == {"ok"}
+    assert "Channel 1 is at -5" in rows["signal"][1]
+
+
+def test_each_fault_comes_with_its_fix(card, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        code, rows = doctor(card.plug(), tmp_path, "--port", taken.getsockname()[1])
+    assert code == 1 and {name for name, row in rows.items() if row[0] == "FAIL"} == {"signal", "port"}
+    assert "phantom power" in rows["signal"][1] and "--port" in rows["port"][1]
+
+
+def test_a_failure_does_not_hide_the_later_checks(card, tmp_path):
+    _, rows = doctor(card, tmp_path, "--port", 0, "--model", tmp_path / "absent.onnx")
+    assert [rows[name][0] for name in ("model", "device", "signal", "port")] == ["FAIL", "FAIL", "skip", "ok"]

@@ -1,0 +1,39 @@
+import asyncio
+import ssl
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from websockets.exceptions import InvalidStatus
+
+from support.load import follow
+from support.waiting import wait_for
+
+
+def test_subscribers_that_do_not_read_delay_neither_the_others_nor_the_stop(start_daemon):
+    daemon = start_daemon("--demo", "--speed", "100")
+    with ExitStack() as stack:
+        for _ in range(5):
+            stack.enter_context(daemon.subscribe_without_reading())
+        assert asyncio.run(follow(daemon.url, 10, 300)) == [list(range(1, 301))] * 10
+        wait_for(lambda: daemon.health()["dropped_subscribers"] == 5, "the five to be dropped", 120)
+        assert daemon.stop() < 4
+
+
+def test_the_client_limit_refuses_at_once_and_frees_up(start_daemon):
+    daemon = start_daemon("--demo", env={"SSDE_LIVE_MAX_CLIENTS": "1"})
+    with daemon.subscribe(), pytest.raises(InvalidStatus, match="503"), daemon.subscribe():
+        pass
+    wait_for(lambda: daemon.health()["subscribers"] == 0, "the first to leave")
+    with daemon.subscribe() as subscriber:
+        assert subscriber.next()["type"] == "hello"
+
+
+def test_tls(start_daemon, tmp_path):
+    request = "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
+    subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
+    daemon = start_daemon("--demo", "--tls-cert", "cert.pem", "--tls-key", "key.pem")
+    daemon.url = f"wss://localhost:{daemon.port}/ws"
+    with daemon.subscribe(ssl=ssl.create_default_context(cafile=tmp_path / "cert.pem")) as subscriber:
+        assert subscriber.next()["type"] == "hello"
+        assert daemon.stop() < 4

@@ -1,0 +1,52 @@
+"""Imports point one way: cli -> daemon -> audio, estimate, serve; and training -> estimate."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+ANYONE_MAY_USE = {"errors", "states", "limits", "models", "estimate"}
+# `pipeline`, `loading` and `storage` let evaluation run the daemon's own code, without the daemon.
+MAY_ALSO_USE = {
+    "ssde_live/estimate": set(),
+    "ssde_live/audio": {"audio"},
+    "ssde_live/serve": {"serve"},
+    "training": {"training", "audio", "pipeline", "loading", "storage"},
+}
+
+
+def parts_imported(paths):
+    """The parts of ssde_live that these files import, inside functions too."""
+    names = set()
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                assert getattr(node, "level", 0) < 2, f"{path} leaves its package by a relative import"
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                names |= {prefix + alias.name for alias in node.names}
+    assert names
+    return {name.split(".")[1] for name in names if name.startswith("ssde_live.")}
+
+
+@pytest.mark.parametrize("folder", MAY_ALSO_USE)
+def test_a_layer_imports_only_what_lies_below_it(folder):
+    assert parts_imported((ROOT / folder).rglob("*.py")) - ANYONE_MAY_USE <= MAY_ALSO_USE[folder]
+
+
+def test_the_daemon_knows_neither_the_commands_nor_training():
+    modules = [path for path in ROOT.glob("ssde_live/*.py") if path.name != "__main__.py"]
+    assert not parts_imported(modules) & {"cli", "training"}
+    assert "training" not in parts_imported(ROOT.glob("ssde_live/cli/*.py"))
+
+
+def test_the_daemon_loads_no_training_library_and_no_portaudio():
+    code = (
+        "import sys, ssde_live.cli; from ssde_live import analysis, checks, config, startup;"
+        "startup.build_daemon(config.Settings()); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"tensorflow", "keras", "tf2onnx", "librosa", "scipy", "sklearn", "sounddevice"}

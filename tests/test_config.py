@@ -1,0 +1,96 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ssde_live.config import Settings, load_settings
+from ssde_live.errors import ConfigError
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8", **flags):
+        (tmp_path / "c.toml").write_bytes(text.encode(encoding))
+        return load_settings(tmp_path / "c.toml", flags)
+
+    return load
+
+
+def test_flags_beat_the_environment_which_beats_the_file(load, monkeypatch):
+    monkeypatch.setenv("SSDE_LIVE_PORT", "2")
+    monkeypatch.setenv("SSDE_LIVE_CHANNELS", "2, 3")
+    settings = load("port = 1\nchannels = [1]\nhop_s = 0.5", port=3, hop_s=None)
+    assert (settings.port, settings.channels, settings.hop_s) == (3, (2, 3), 0.5)
+
+
+def test_a_source_on_the_command_line_replaces_the_files(load):
+    settings = load('device = "US-4x4"', demo=True)
+    assert settings.demo and settings.device is None
+
+
+def test_paths_in_the_file_are_relative_to_it(load, tmp_path):
+    settings = load('model = "mine.onnx"\nstate_dir = "~/s"')
+    assert (settings.model, settings.state_dir) == (tmp_path / "mine.onnx", Path.home() / "s")
+
+
+def test_a_file_from_windows_reads_like_a_clean_one(load):
+    assert load('\ufeffdevice = "Küche"\r\nport = "9"\r\nchannels = 2\r\n') == load(
+        'device = "Küche"\nport = 9\nchannels = [2]\n'
+    )
+    with pytest.raises(ConfigError, match="Save it as UTF-8"):
+        load("port = 9", "utf-16")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("prot = 1", r'Unknown key "prot" in .*c.toml. Did you mean "port"'),
+        ("[server]\nport = 1", r"remove the line \[server\]"),
+        ("port = 70000", r'"port" in .*c.toml: 70000. Give a whole number up to 65535'),
+        ("port = true", '"port"'),
+        ("hop_s = nan", '"hop_s".* from 0.05 to 1'),
+        ("channels = [0]", '"channels".* counted from 1'),
+        ("threshold_dbfs = 50", '"threshold_dbfs".* from -120 to 0'),
+        ('allowed_origins = ["*"]', '"allowed_origins"'),
+        ('model = ""', '"model"'),
+        ("version = 2", "the only version"),
+        ("device = US-4x4", "not valid TOML.*line 1"),
+        ('device = "a"\ndemo = true', "device and demo are both set"),
+        ('tls_key = "k"', "without tls_cert"),
+    ],
+)
+def test_a_mistake_names_the_key_and_the_fix(load, text, message):
+    with pytest.raises(ConfigError, match=message):
+        load(text)
+
+
+def test_a_misspelt_variable_is_refused(monkeypatch):
+    monkeypatch.setenv("SSDE_LIVE_TOKN", "correct horse battery")
+    with pytest.raises(ConfigError, match=r'"tokn" in the environment\. Did you mean "token"\?$'):
+        load_settings(None, {})
+
+
+def test_a_refused_token_is_not_shown(load):
+    with pytest.raises(ConfigError, match="at least 16") as caught:
+        load('token = "hunter2"')
+    assert "hunter2" not in str(caught.value)
+
+
+@given(
+    st.sampled_from(list(Settings.model_fields)),
+    st.recursive(st.booleans() | st.integers() | st.floats() | st.text(), st.lists, max_leaves=3),
+)
+def test_any_value_is_taken_or_refused_by_name(key, value):
+    try:
+        assert key in load_settings(None, {key: value}).model_fields_set
+    except ConfigError as error:
+        assert key in str(error)
+
+
+def test_the_example_is_valid_and_every_key_is_documented():
+    assert load_settings(ROOT / "deploy/config.toml", {}).host == "127.0.0.1"
+    manual = (ROOT / "docs/configuration.md").read_text()
+    assert [key for key in Settings.model_fields if f"`{key}`" not in manual] == []
