@@ -41,8 +41,9 @@ def test_three_metres_in_a_measured_office_reads_farther_than_one(data_dir, card
     assert (predictions[-1]["source"], predictions[-1]["channel"]) == (NAME, 1)
 
 
-def test_the_demo_speaks_the_protocol_and_stores_nothing(start_daemon):
-    daemon = start_daemon("--demo")
+def test_the_demo_speaks_the_protocol_and_stores_nothing(start_daemon, tmp_path):
+    (tmp_path / "home").mkdir()
+    daemon = start_daemon("--demo", env={"HOME": str(tmp_path / "home")})
     with daemon.subscribe() as subscriber:
         hello = subscriber.next()
         first, second = subscriber.predictions(2)
@@ -59,6 +60,7 @@ def test_the_demo_speaks_the_protocol_and_stores_nothing(start_daemon):
     assert 1 <= age_s < 4  # the stamp is the frame's start
     assert status["state"] == "listening" and -120 < status["threshold_dbfs"] < 0
     assert not daemon.state_dir.exists() and "\x1b" not in daemon.log
+    assert not list((tmp_path / "home").iterdir())  # where ONNX Runtime would queue its telemetry
 
 
 def test_a_file_is_replayed_in_real_time_and_ends_the_run(start_daemon, tmp_path):

@@ -20,7 +20,8 @@ COMMAND = (sys.executable, "-m", "ssde_live")
 
 
 def environment(extra=None):
-    return {k: v for k, v in os.environ.items() if not k.startswith("SSDE_LIVE_")} | (extra or {})
+    ours = ("SSDE_LIVE_", "ORT_")  # the command must set what it needs itself
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | (extra or {})
 
 
 def run(*arguments, env=None, stdin=""):
