@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from ssde_live.audio import mp3
 from ssde_live.errors import AudioError
 
 MIN_RATE_HZ = 4_000
@@ -30,19 +32,24 @@ class AudioFile:
     def __init__(self, path: str | Path, channels: Sequence[int] = (1,)) -> None:
         self._path = path
         self._columns = [channel - 1 for channel in channels]
-        self._decoder = _open(path)
+        self._resources = ExitStack()
+        self._decoder = self._resources.enter_context(_open(path))
+        if self._decoder.format == "MP3" and Path(path).is_file():
+            pipe = self._resources.enter_context(mp3.piped(Path(path)))
+            with suppress(soundfile.LibsndfileError):  # junk before the first frame needs the file itself
+                self._decoder = self._resources.enter_context(_Decoder(pipe, closefd=False))
         self.rate_hz: int = self._decoder.samplerate
         length = self._decoder.frames
         self.duration_s: float | None = length / self.rate_hz if length < _UNKNOWN_LENGTH else None
         if problem := self._unusable():
-            self._decoder.close()
+            self._resources.close()
             raise AudioError(f"{path}: {problem}")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._decoder.close()
+        self._resources.close()
 
     def blocks(self, block_s: float = 10.0) -> Iterator[NDArray[np.float32]]:
         """Yield arrays of shape (channels, samples), full scale 1.
@@ -63,7 +70,9 @@ class AudioFile:
                 f"{self._path}: truncated or damaged after {read_s:.1f} s. Copy or export it again."
             )
         if not read_s:
-            raise AudioError(f"{self._path}: the file is empty: it has a header but no audio.")
+            raise AudioError(
+                f"{self._path}: it has a header but no audio. If its recorder crashed, repair it with ffmpeg."
+            )
 
     def _unusable(self) -> str | None:
         if max(self._columns) >= self._decoder.channels:
@@ -85,7 +94,6 @@ class AudioFile:
             return stated > found and not any(stated in span for span in _PLACEHOLDER_SIZES)
         if self._decoder.format == "OGG":
             return "end-of-stream" in log.lower()
-        # An MP3's stated length can be an estimate.
         return self.duration_s is not None and read_s < 0.98 * self.duration_s - 0.1
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 
 from ssde_live.audio.files import AudioFile
 from ssde_live.errors import AudioError
@@ -46,6 +47,19 @@ def test_a_cut_file_yields_what_it_holds_and_then_fails(tmp_path, extension):
         assert next(blocks).shape == (1, 44_100)
         with pytest.raises(AudioError, match=r"truncated or damaged after [23]\.\d s"):
             list(blocks)
+
+
+@pytest.mark.parametrize("opening", [np.zeros(44_100), sounds.noise(1, -10)])
+def test_a_tagged_mp3_that_states_no_length_is_read_to_its_end(tmp_path, opening):
+    path = tmp_path / "a.mp3"
+    soundfile.write(
+        path, np.r_[opening, tone(44_100, 9)], 44_100, bitrate_mode="VARIABLE", compression_level=0.5
+    )
+    data = path.read_bytes()
+    second_frame = data.index(b"\xff\xfb", data.index(b"Xing") + 200)
+    cover_art = b"ID3\3\0\0\0\x10\0\0" + bytes(1 << 18)
+    path.write_bytes(cover_art + data[second_frame:] + b"TAG" + bytes(125))
+    assert decode(path).shape[1] / 44_100 == pytest.approx(10, abs=0.1)
 
 
 @pytest.mark.parametrize("size", [0x7FFFF000, 0x80000000, 0xFFFFFFFF])
