@@ -37,7 +37,11 @@ def recovery(folder, count=50):
         process = psutil.Process(daemon.process.pid)
 
         def census():
-            return f"{len(daemon.children)} child, {process.num_fds()} descriptors, {process.num_threads()} threads"
+            return {
+                "children": len(daemon.children),
+                "fds": process.num_fds(),
+                "threads": process.num_threads(),
+            }
 
         before = census()
         for index in range(count):
@@ -73,9 +77,8 @@ def memory(folder, hours=24):
                 predictions += message["type"] == "prediction"
             sizes_mb.append(process.memory_info().rss / 1e6)
         print(f"{hours} h of audio and {predictions} predictions in {time.monotonic() - started_s:.0f} s.")
-        print(
-            f"RSS: {sizes_mb[0]:.1f} MB at the start, {sizes_mb[-1]:.1f} at the end, {max(sizes_mb):.1f} at most."
-        )
+        print("RSS in MB, after a minute and then hourly:", *(f"{size:.1f}" for size in sizes_mb))
+        print(f"It grew by {max(sizes_mb) - sizes_mb[0]:.1f} MB at most.")
 
 
 def shutdown(folder):
@@ -105,11 +108,13 @@ def shutdown(folder):
             print(
                 f"SIGKILL with the card hung: its process is gone in {time.monotonic() - killed_at_s:.2f} s"
             )
-    with RunningDaemon(folder, "--demo", "--speed", "10") as daemon, ExitStack() as stack:
-        for _ in range(500):
+    with RunningDaemon(folder, "--demo", "--speed", "10000") as daemon, ExitStack() as stack:
+        for _ in range(50):
             stack.enter_context(daemon.subscribe_without_reading())
-        wait_for(lambda: daemon.health()["dropped_subscribers"], "their buffers to fill", 300)
-        print(f"SIGTERM with 500 subscribers that do not read: {daemon.stop():.2f} s")
+        wait_for(lambda: daemon.health()["dropped_subscribers"], "their buffers to fill")
+        for _ in range(450):
+            stack.enter_context(daemon.subscribe_without_reading())
+        print(f"SIGTERM with 500 connections that do not read: {daemon.stop():.2f} s")
 
 
 def cpu(folder, seconds=30):

@@ -65,7 +65,7 @@ _Origin = Annotated[
 class Settings(BaseSettings, env_prefix=ENV_PREFIX, env_ignore_empty=True, extra="forbid"):
     """Each description ends the sentence "Give ...", in the message for a bad value."""
 
-    version: Literal[1] = Field(1, description="1, the only version of this file that this release reads")
+    version: int = Field(1, ge=1, le=1, description="1, the only version that this release reads")
 
     device: _Text | None = Field(None, description="a name from `ssde-live devices`, in quotes")
     file: _Path | None = Field(None, description="the path of a recording")
@@ -153,7 +153,8 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
-            f'{path} is not valid TOML: {error}. Write lines such as: device = "US-4x4"'
+            f"{path} is not valid TOML: {error}. "
+            'Write lines such as device = "US-4x4", with plain quotes and spaces.'
         ) from None
     # A service's working directory is nowhere near its config.
     for key in _PATH_KEYS:

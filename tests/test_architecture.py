@@ -1,6 +1,7 @@
 """Imports point one way: cli -> daemon -> audio, estimate, serve; and training -> estimate."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -50,3 +51,10 @@ def test_the_daemon_loads_no_training_library_and_no_portaudio():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "onnxruntime" in loaded
     assert not loaded & {"tensorflow", "keras", "tf2onnx", "librosa", "scipy", "sklearn", "sounddevice"}
+
+
+def test_troubleshooting_quotes_messages_that_exist():
+    source = "".join(path.read_text() for path in ROOT.glob("ssde_live/**/*.py"))
+    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.MULTILINE)
+    quoted = re.findall("`(.*?)`", " ".join(cells))
+    assert len(quoted) > 30 and [message for message in quoted if message not in source] == []

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import logging
+import os
+import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -74,8 +76,9 @@ async def _capture(request: object) -> AsyncIterator[asyncio.StreamReader]:
     try:
         yield child.stdout
     finally:
-        with suppress(ProcessLookupError):
-            child.kill()
+        if child.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(child.pid, signal.SIGKILL)  # child.kill() can reap it behind asyncio's back
         child.stdin.close()
         # A process stuck in a driver outlives SIGKILL until the driver lets go.
         with suppress(TimeoutError):

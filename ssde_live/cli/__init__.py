@@ -1,6 +1,8 @@
 """The `ssde-live` command. Each command imports its heavy parts when it runs, so that --help is quick."""
 
+import io
 import os
+import sys
 
 import typer
 
@@ -22,6 +24,8 @@ for command in (analyze.analyze, calibrate.calibrate, devices.devices, doctor.do
 def main() -> None:
     # A frame's matrices are too small to share out, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     try:
         app(prog_name="ssde-live")
     except SsdeError as error:

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ssde_live.errors import ConfigError, ListenError
 
 MAX_MESSAGE_BYTES = 4096
 SPARE_CONNECTIONS = 100  # for HTTP, beside the subscribers
+REQUEST_DEADLINE_S = 5.0
 _SEND_BUFFER_BYTES = 65_536
 _UNREAD_DEADLINE_MS = 30_000
 _CLOSE_GRACE_S = 0.3
@@ -61,12 +63,37 @@ def check_tls(cert: Path | None, key: Path | None) -> None:
             ) from None
 
 
+class _ImpatientHttp(H11Protocol):
+    """uvicorn waits for a request for ever, so over months silent connections would use up the limit."""
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_request()
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._expect_request()
+
+    def _expect_request(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self.loop.call_later(REQUEST_DEADLINE_S, self._close_unless_busy)
+
+    def _close_unless_busy(self) -> None:
+        is_answering = self.cycle and not self.cycle.more_body and not self.cycle.response_complete
+        if self in self.connections and not is_answering:  # one that became a WebSocket has left the set
+            self.transport.close()
+
+
 @asynccontextmanager
 async def serving(
     app: ASGIApp, listener: socket.socket, *, max_clients: int, tls_cert: Path | None, tls_key: Path | None
 ) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
+        http=_ImpatientHttp,
         lifespan="off",
         log_config=None,
         log_level=logging.ERROR,

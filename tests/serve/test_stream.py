@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import ssl
 import subprocess
 from contextlib import ExitStack
@@ -11,7 +12,7 @@ from support.waiting import wait_for
 
 
 def test_subscribers_that_do_not_read_delay_neither_the_others_nor_the_stop(start_daemon):
-    daemon = start_daemon("--demo", "--speed", "100")
+    daemon = start_daemon("--demo", "--speed", "300")
     with ExitStack() as stack:
         for _ in range(5):
             stack.enter_context(daemon.subscribe_without_reading())
@@ -27,6 +28,14 @@ def test_the_client_limit_refuses_at_once_and_frees_up(start_daemon):
     wait_for(lambda: daemon.health()["subscribers"] == 0, "the first to leave")
     with daemon.subscribe() as subscriber:
         assert subscriber.next()["type"] == "hello"
+
+
+def test_a_connection_that_never_finishes_a_request_is_closed_but_a_quiet_subscriber_is_not(start_daemon):
+    daemon = start_daemon("--demo")
+    with daemon.subscribe() as subscriber, socket.create_connection(("127.0.0.1", daemon.port), 30) as idle:
+        idle.sendall(b"GET /hea")
+        assert idle.recv(1) == b""
+        assert subscriber.websocket.ping().wait(10)
 
 
 def test_tls(start_daemon, tmp_path):
