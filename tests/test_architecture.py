@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ANYONE_MAY_USE = {"errors", "states", "limits", "models", "estimate"}
+ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "models", "estimate"}
 # `pipeline`, `loading` and `storage` let evaluation run the daemon's own code, without the daemon.
 MAY_ALSO_USE = {
     "ssde_live/estimate": set(),

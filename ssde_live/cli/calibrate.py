@@ -1,6 +1,5 @@
 """`ssde-live calibrate`: fit the estimates to one room."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Option
 
 from ssde_live.cli import options
 from ssde_live.cli.terminal import printable
+from ssde_live.distances import parse_distance
 from ssde_live.errors import ConfigError
 from ssde_live.limits import MAX_TAKE_S, MAX_TAKES, MIN_TAKE_S, TAKE_S
 
@@ -65,14 +65,3 @@ def parse_clip(text: str) -> tuple[float, Path]:
     if not path:
         raise ConfigError(f'Bad --clip "{text}". Give the distance and the file, such as --clip 2=b.wav')
     return parse_distance(distance), Path(path).expanduser()  # a shell leaves ~ alone after "2="
-
-
-def parse_distance(text: str) -> float:
-    """Metres, from `2`, `1.5 m`, `1,5` or `150cm`."""
-    from ssde_live.estimate.calibration import FARTHEST_M, NEAREST_M
-
-    if found := re.fullmatch(r"\s*(\d+(?:\.\d*|,\d\d?)?|\.\d+)\s*(c?m)?\s*", text.lower()):
-        metres = float(found[1].replace(",", ".")) / (100 if found[2] == "cm" else 1)
-        if NEAREST_M <= metres <= FARTHEST_M:
-            return metres
-    raise ConfigError(f'Bad distance "{text}". Give metres from {NEAREST_M:g} to {FARTHEST_M:g}, such as 1.5')

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
 from support.load import follow
@@ -42,7 +43,12 @@ def test_tls(start_daemon, tmp_path):
     request = "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
     subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
     daemon = start_daemon("--demo", "--tls-cert", "cert.pem", "--tls-key", "key.pem")
-    daemon.url = f"wss://localhost:{daemon.port}/ws"
-    with daemon.subscribe(ssl=ssl.create_default_context(cafile=tmp_path / "cert.pem")) as subscriber:
-        assert subscriber.next()["type"] == "hello"
-        assert daemon.stop() < 4
+    trust = ssl.create_default_context(cafile=tmp_path / "cert.pem")
+
+    # The threaded client now and then loses its own handshake over TLS.
+    async def subscribe_and_stop():
+        async with connect(f"wss://localhost:{daemon.port}/ws", ssl=trust, proxy=None) as websocket:
+            assert '"type":"hello"' in await websocket.recv()
+            assert daemon.stop() < 4
+
+    asyncio.run(subscribe_and_stop())
