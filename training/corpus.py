@@ -1,7 +1,5 @@
 """Reads a data folder: speech, events, noise and measured rooms, each with or without an index."""
 
-import csv
-import io
 import re
 import zlib
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 import soundfile
 import soxr
+from ssde_live.training.tables import read_table
 
 from ssde_live.errors import DataError
 from ssde_live.estimate.frame import Floats
@@ -18,7 +17,7 @@ from ssde_live.estimate.frame import Floats
 Kind = Literal["speech", "events", "noise", "rooms"]
 Split = Literal["train", "validation", "test"]
 
-AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
+_AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
 # A licence in the clip's own name counts; a remark in brackets is about the collection it came from.
 _KEPT_OUT_OF_TRAINING = re.compile(r"^[^(]*(GPL|-SA|ODbL|not stated)|DEMAND", re.IGNORECASE)
 
@@ -55,7 +54,7 @@ def recordings(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
     if kind == "speech" and not folder.is_dir():
         folder = data_dir
     if (folder / "index.csv").exists():
-        found = [_recording(folder, kind, row) for row in read_table(folder / "index.csv", "file")]
+        found = [_recording(folder, kind, row) for row in read_table(folder / "index.csv")]
     elif kind == "rooms" and folder.is_dir():
         raise DataError(f"{folder} has no index.csv. Add one with the columns file, room and distance_m.")
     else:
@@ -66,19 +65,14 @@ def recordings(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
     return chosen
 
 
-def read_table(path: Path, key_column: str) -> list[dict[str, str]]:
-    """Rows of a CSV file as a spreadsheet saves it, by lower-case column name."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise DataError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    for delimiter in ",;\t":
-        rows = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=delimiter)]
-        for number, row in enumerate(rows):
-            header = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
-            if key_column in header:
-                return [dict(zip(header, cells, strict=False)) for cells in rows[number + 1 :] if any(cells)]
-    raise DataError(f"{path} has no column named '{key_column}'. Add a header row that names it.")
+def audio_files(folder: Path) -> list[Path]:
+    """At any depth, in order of name, without hidden files."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in _AUDIO_SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
 
 
 def _recording(folder: Path, kind: Kind, row: dict[str, str]) -> Recording:
@@ -113,7 +107,6 @@ def _recording(folder: Path, kind: Kind, row: dict[str, str]) -> Recording:
 def _unindexed(folder: Path) -> list[Recording]:
     """Every audio file, with one in ten held out. The choice hangs on names alone, so it is repeatable."""
     paths = sorted(
-        (path for path in folder.rglob("*") if path.suffix.lower() in AUDIO_SUFFIXES and path.name[0] != "."),
-        key=lambda path: zlib.crc32(path.relative_to(folder).as_posix().encode()),
+        audio_files(folder), key=lambda path: zlib.crc32(path.relative_to(folder).as_posix().encode())
     )
     return [Recording(path, "validation" if n % 10 == 1 else "train") for n, path in enumerate(paths)]

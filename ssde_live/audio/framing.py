@@ -6,6 +6,7 @@ import soxr
 from ssde_live.estimate.frame import FRAME_S, Floats, Frame
 
 _CLIP_LEVEL = 0.985
+_FLAT_SLOPE = 0.01
 _LOUDEST = 1e6  # float files may pass full scale, but only garbage passes this
 
 
@@ -46,9 +47,9 @@ class Framer:
     def _note_faults(self, block: Floats) -> Floats:
         broken = ~(np.abs(block) < _LOUDEST)
         block = np.where(broken, np.float32(0), block)
-        # Float audio can go past full scale unharmed; clipping leaves flat tops or stops at full scale.
-        height = np.abs(block)
-        clipped = (height >= _CLIP_LEVEL) & ((height <= 1) | (np.diff(block, prepend=0) == 0))
+        # Float audio can pass full scale unharmed; only clipping leaves flat tops there.
+        height, slope = np.abs(block), np.abs(np.diff(block, prepend=block[:1]))
+        clipped = (height >= _CLIP_LEVEL) & (slope <= np.where(height <= 1, _FLAT_SLOPE, 0))
         self._clipped_at = np.append(self._clipped_at, np.flatnonzero(clipped) + self._samples_taken)
         self._broken_at = np.append(self._broken_at, np.flatnonzero(broken) + self._samples_taken)
         return block

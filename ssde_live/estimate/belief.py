@@ -23,3 +23,8 @@ class Belief(NamedTuple):
         scale = self.spread * _SCALE_PER_SPREAD
         below = [(1 + math.tanh((boundary - self.log_m) / scale / 2)) / 2 for boundary in log_boundaries]
         return [upper - lower for lower, upper in pairwise([0.0, *below, 1.0])]
+
+
+def nearest_label_m(distance_m: float, labels_m: tuple[float, ...]) -> float:
+    """The class of a distance. Labels ascend, and a boundary belongs to the farther one."""
+    return min(reversed(labels_m), key=lambda label_m: abs(label_m - distance_m))

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from ssde_live.distances import FARTHEST_M, NEAREST_M
 from ssde_live.errors import CalibrationError
 from ssde_live.estimate.belief import Belief
 from ssde_live.estimate.frame import FRAME_S
@@ -17,7 +18,6 @@ from ssde_live.estimate.reading import Reading
 from ssde_live.estimate.room import Votes
 
 CALIBRATION_HOP_S = 0.5
-NEAREST_M, FARTHEST_M = 0.2, 20.0
 
 _LEAST_SOUND_S = 4.0
 _MOST_CLIPPED_SHARE = 0.25

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from ssde_live.estimate.belief import Belief
+from ssde_live.estimate.belief import Belief, nearest_label_m
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.frame import FRAME_S, Frame
 from ssde_live.estimate.gate import SILENCE_DBFS, Gate, Gating
@@ -15,6 +15,7 @@ from ssde_live.estimate.tracker import Tracker
 _MOST_CLIPPED_SHARE = 0.001
 _LEAST_SNR_DB = 0.0
 _MOST_FRAME_SPREAD = 0.3
+_LEAST_PROBABILITY = 0.7
 _UNUSABLE_SPREAD = 0.8  # about that of a blind guess
 
 
@@ -45,7 +46,7 @@ class Estimator:
         self._last_offset_s = frame.offset_s
         self._now_s += hop_s
         gating = self._gate.judge(frame.samples, self._now_s)
-        fault = _fault(frame, gating)
+        fault = fault_of(frame, gating)
         if not gating.passed:
             return Reading(frame.offset_s, gating.level_dbfs, gating.threshold_dbfs, fault)
 
@@ -80,20 +81,25 @@ class Estimator:
                 tracked_term + room.value,
             )
 
-        labels_m = self._model.labels_m
-        probabilities = dict(zip(labels_m, belief.probabilities(self._model.log_boundaries), strict=True))
-        distance_m = math.exp(belief.log_m)
+        labels_m, distance_m = self._model.labels_m, math.exp(belief.log_m)
+        if observation.probabilities and usable and not calibration:
+            probabilities = dict(zip(labels_m, observation.probabilities, strict=True))
+            class_m = max(labels_m, key=probabilities.__getitem__)
+            torn = probabilities[class_m] < _LEAST_PROBABILITY
+        else:
+            probabilities = dict(zip(labels_m, belief.probabilities(self._model.log_boundaries), strict=True))
+            class_m, torn = nearest_label_m(distance_m, labels_m), False
         return Estimate(
-            class_m=min(labels_m, key=lambda label_m: abs(label_m - distance_m)),
+            class_m=class_m,
             probabilities=probabilities,
             distance_m=distance_m,
             interval_m=belief.interval_m(),
             tracked_m=math.exp(tracked_log_m),
-            uncertain=observation.frame_spread > _MOST_FRAME_SPREAD,
+            uncertain=elsewhere or torn or observation.frame_spread > _MOST_FRAME_SPREAD,
         )
 
 
-def _fault(frame: Frame, gating: Gating) -> Fault | None:
+def fault_of(frame: Frame, gating: Gating) -> Fault | None:
     if frame.broken:
         return "broken"
     if gating.level_dbfs <= SILENCE_DBFS:

@@ -41,6 +41,8 @@ class Features(NamedTuple):
 class FeatureExtractor:
     """Turns one second at `RATE_HZ` into `Features` that depend on neither gain nor DC offset."""
 
+    rate_hz = RATE_HZ
+
     def __init__(self, mel_filters: Floats) -> None:
         """`mel_filters` is `BANDS` x (`LONG_FFT` / 2 + 1), as librosa makes it."""
         self._long_mel = np.ascontiguousarray((mel_filters / mel_filters.sum(1, keepdims=True)).T)

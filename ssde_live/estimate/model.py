@@ -10,8 +10,11 @@ import onnxruntime
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ssde_live.errors import ModelError
-from ssde_live.estimate import features
+from ssde_live.estimate.features import FeatureExtractor
 from ssde_live.estimate.frame import Floats
+from ssde_live.estimate.log_mel import LogMelExtractor
+
+FeatureKind = Literal["smear-1", "log-mel-1"]
 
 METADATA_KEY = "ssde_live"
 _REBUILD = "Use a file that `ssde-train` exported, or leave --model out to use the shipped one."
@@ -32,12 +35,20 @@ class Observation(NamedTuple):
     log_rt60: float
     novelty: float
     """Above 1, the sound is unlike the training data."""
+    probabilities: tuple[float, ...] = ()
+    """Of each label, from a model that was fitted to those very distances."""
+
+
+_SCALARS = len(Observation._fields) - 1
 
 
 class FeatureSettings(BaseModel):
-    kind: Literal["smear-1"] = "smear-1"
-    rate_hz: Literal[16_000] = 16_000
+    kind: FeatureKind
     mel_filters: list[list[float]]
+
+    def extractor(self) -> FeatureExtractor | LogMelExtractor:
+        kind = FeatureExtractor if self.kind == "smear-1" else LogMelExtractor
+        return kind(np.array(self.mel_filters, np.float32))
 
 
 class Metadata(BaseModel):
@@ -64,21 +75,21 @@ class Model:
             raise ModelError(f"The model {name} is damaged or is not an ONNX file. {_REBUILD}") from error
         metadata = self._read_metadata()
         self.labels_m = tuple(sorted(metadata.labels_m))
-        self.rate_hz: int = metadata.features.rate_hz
         self.log_boundaries = [math.log((near + far) / 2) for near, far in pairwise(self.labels_m)]
         try:
-            self._extract = features.FeatureExtractor(np.array(metadata.features.mel_filters, np.float32))
+            self._extract = metadata.features.extractor()
+            self.rate_hz = self._extract.rate_hz
             trial = self.observe(np.random.default_rng(0).standard_normal(self.rate_hz, np.float32))
         except Exception as error:
             raise ModelError(f"The model {name} does not fit its own feature settings. {_REBUILD}") from error
-        if not np.isfinite(trial).all():
+        if not np.isfinite(trial[:_SCALARS]).all() or len(trial.probabilities) not in (0, len(self.labels_m)):
             raise ModelError(f"The model {name} has damaged weights. {_REBUILD}")
 
     def observe(self, samples: Floats) -> Observation:
         """`samples` is one frame at `rate_hz`."""
-        planes, cepstra = self._extract(samples)
-        outputs = self._session.run(None, {"planes": planes[None], "cepstra": cepstra[None]})
-        return Observation(*outputs[0][0].tolist())
+        inputs = {name: value[None] for name, value in self._extract(samples)._asdict().items()}
+        values = self._session.run(None, inputs)[0][0].tolist()
+        return Observation._make([*values[:_SCALARS], tuple(values[_SCALARS:])])
 
     def _read_metadata(self) -> Metadata:
         text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)

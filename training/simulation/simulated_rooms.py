@@ -11,11 +11,10 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from ssde_live.training.simulation.responses import DIRECT_AT, OCTAVES_HZ, Doubles, Response, octave_weights
 
 from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import Floats
-
-from .responses import DIRECT_AT, OCTAVES_HZ, Doubles, Response, octave_weights
 
 SOUND_M_PER_S = 343.0
 NEAREST_M, FARTHEST_M = 0.25, 12.0
@@ -54,6 +53,8 @@ class SimulatedRoom:
     desk_below_m: float | None
     diffuse_gain_db: float
     diffuse_fall_db_per_doubling: float
+    annex_share: float = 0
+    """Of the reverberation, what starts in a neighbouring space and dies away half as fast."""
 
     def response(self, rng: Generator) -> Response:
         """From a random place. Far ones often do not fit, so they are tried more, to even out log distance."""
@@ -63,7 +64,7 @@ class SimulatedRoom:
                 break
         else:
             source_m = self.size_m * rng.uniform(0.1, 0.9, 3)
-        turn_rad = rng.normal(0, 0.3) if rng.random() < 0.88 else rng.normal(0, 1.2)
+        turn_rad = rng.normal(0, 0.25) if rng.random() < 0.92 else rng.normal(0, 1.2)
         return self.response_from(rng, source_m, turn_rad=turn_rad)
 
     def place(self, rng: Generator, distance_m: float) -> Doubles | None:
@@ -83,7 +84,7 @@ class SimulatedRoom:
     def response_from(self, rng: Generator, source_m: Doubles, *, turn_rad: float = 0.0) -> Response:
         """`turn_rad` is how far the source looks past the microphone."""
         distance_m = float(np.linalg.norm(source_m - self.microphone_m))
-        source_db = np.maximum(self.source_db + rng.normal(0, 0.5, len(OCTAVES_HZ)), 0)
+        source_db = np.maximum(self.source_db + rng.normal(0, 0.4, len(OCTAVES_HZ)), 0)
         samples = self._diffuse(rng, distance_m, source_db)
         samples[:_EARLY_SAMPLES] += self._early(rng, source_m, turn_rad, source_db)
         return Response(samples, distance_m, float(self.rt60_s[3:6].mean()))
@@ -108,7 +109,7 @@ class SimulatedRoom:
         paths_m = np.linalg.norm(arrivals_m, axis=1)
         directions = arrivals_m / paths_m[:, None]
         gains *= _pattern(-directions * mirrors @ _aim(-directions[0], turn_rad), source_db)
-        gains *= _pattern(directions @ _aim(directions[0], rng.normal(0, 0.6)), self.microphone_db)
+        gains *= _pattern(directions @ _aim(directions[0], rng.normal(0, 0.4)), self.microphone_db)
         gains *= (paths_m[0] / paths_m)[:, None]
         gains[0] *= np.exp(rng.normal(0, 0.08, len(OCTAVES_HZ)))
         delays = (paths_m - paths_m[0]) / SOUND_M_PER_S * RATE_HZ
@@ -122,7 +123,8 @@ class SimulatedRoom:
         return _render(delays + DIRECT_AT, gains)
 
     def _diffuse(self, rng: Generator, distance_m: float, source_db: Doubles) -> Floats:
-        length = int(np.clip(self.rt60_s.max() * 0.9 * RATE_HZ, _EARLY_SAMPLES, MAX_RESPONSE_SAMPLES))
+        length_s = self.rt60_s.max() * (1.2 if self.annex_share else 0.85)
+        length = int(np.clip(length_s * RATE_HZ, _EARLY_SAMPLES, MAX_RESPONSE_SAMPLES))
         blocks = length // _ENVELOPE_BLOCK
         after_s = np.maximum((np.arange(blocks) * _ENVELOPE_BLOCK - DIRECT_AT) / RATE_HZ, 0)
         travelled_m = distance_m + after_s * SOUND_M_PER_S
@@ -133,10 +135,11 @@ class SimulatedRoom:
         # Nothing scatters until the sound has reached something.
         share = (1 - specular) * -np.expm1(-((after_s / rng.uniform(0.002, 0.009)) ** 2))
         gain_db = self.diffuse_gain_db - self.diffuse_fall_db_per_doubling * np.log2(distance_m / 2)
-        gain_db = gain_db + rng.normal(0, 0.4) - source_db - self.microphone_db
+        gain_db = gain_db + rng.normal(0, 0.3) - source_db - self.microphone_db
         # Image sources arrive with this energy per sample, against 1 for the direct sound.
         density = 4 * np.pi * SOUND_M_PER_S * distance_m**2 / volume_m3 / RATE_HZ * 10 ** (gain_db / 10)
         decay = np.exp(-13.8 / self.rt60_s[:, None] * travelled_m / SOUND_M_PER_S)
+        decay += self.annex_share * np.sqrt(decay)
         lumps = np.exp(rng.normal(0, 0.5, blocks) / (1 + after_s / 0.03))
         envelope = np.sqrt(density[:, None] * decay * share * lumps).astype(np.float32)
         noise = _octave_noise()
@@ -165,10 +168,11 @@ def random_room(rng: Generator) -> SimulatedRoom:
         scattering=rng.uniform(0.15, 0.75),
         microphone_m=microphone_m,
         microphone_db=_MICROPHONES_DB[kind],
-        source_db=_TALKER_DB + rng.triangular(-0.3, 1.0, 1.3) * (_LOUDSPEAKER_DB - _TALKER_DB),
+        source_db=_TALKER_DB + rng.triangular(-0.2, 0.9, 1.2) * (_LOUDSPEAKER_DB - _TALKER_DB),
         desk_below_m=desk_below_m,
-        diffuse_gain_db=rng.normal(_DIFFUSE_GAIN_DB, 0.7),
-        diffuse_fall_db_per_doubling=rng.uniform(0, 0.7),
+        diffuse_gain_db=rng.normal(_DIFFUSE_GAIN_DB, 0.5),
+        diffuse_fall_db_per_doubling=rng.uniform(0.1, 0.8),
+        annex_share=10 ** rng.uniform(-3, -1.3) if rng.random() < 0.3 else 0,
     )
 
 
@@ -224,10 +228,10 @@ def _volume_and_surface(size_m: Doubles) -> tuple[float, float]:
 
 
 def _aim(direction: Doubles, turn_rad: float) -> Doubles:
-    """`direction` turned about the vertical, and halfway to level."""
+    """`direction` turned about the vertical, and a little towards level."""
     cos, sin = np.cos(turn_rad), np.sin(turn_rad)
     x, y, z = direction
-    aim: Doubles = np.array([cos * x - sin * y, sin * x + cos * y, z / 2])
+    aim: Doubles = np.array([cos * x - sin * y, sin * x + cos * y, z * 0.75])
     return aim / np.linalg.norm(aim)
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from scipy import signal
+from ssde_live.training.corpus import Recording
+from ssde_live.training.simulation.simulated_rooms import ordinary_room
 
 from ssde_live.estimate.features import RATE_HZ
-
-from .corpus import Recording
-from .simulated_rooms import ordinary_room
 
 _SNR_DB = 30
 _LEVEL_DBFS = -28

@@ -10,24 +10,23 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import fft
+from ssde_live.training.corpus import Split, recordings
+from ssde_live.training.simulation.backgrounds import random_background, random_eq
+from ssde_live.training.simulation.codecs import Codec, through_codec
+from ssde_live.training.simulation.measured_rooms import MeasuredRooms
+from ssde_live.training.simulation.responses import DIRECT_END, Response
+from ssde_live.training.simulation.simulated_rooms import SOUND_M_PER_S, random_room
+from ssde_live.training.simulation.sounds import LOOP_SAMPLES, SoundBank, Spectrum, knocks, notes
 
 from ssde_live.errors import DataError
 from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import Floats
 
-from .backgrounds import random_background, random_eq
-from .codecs import Codec, through_codec
-from .corpus import Split, recordings
-from .measured_rooms import MeasuredRooms
-from .responses import DIRECT_END, Response
-from .simulated_rooms import SOUND_M_PER_S, random_room
-from .sounds import LOOP_SAMPLES, SoundBank, Spectrum, knocks, notes
-
 SCENES_PER_ROOM = 4
 
 _MEASURED_SHARE = 0.22
 _BACKGROUNDS = 400
-_CODECS: tuple[Codec, ...] = ("aac", "opus", "g711")
+_CODECS: tuple[Codec, ...] = ("aac", "opus", "mp3", "mp3", "g711")
 _CODEC_SHARE = 0.09
 _SINC_TAPS, _SINC_PHASES = 16, 64
 _SINC_OFFSETS = (
@@ -68,7 +67,7 @@ class SceneMixer:
         """
         measured = self._measured and rng.random() < _MEASURED_SHARE
         room = self._measured.random_room(rng) if measured else random_room(rng)
-        microphone = random_eq(rng, 2.5)
+        microphone = _random_microphone(rng)
         background, least_snr_db = self._backgrounds[rng.integers(len(self._backgrounds))]
         room_snr_db = rng.triangular(-3, 18, 45)
         responses = [room.response(rng) for _ in range(SCENES_PER_ROOM)]
@@ -99,6 +98,17 @@ class SceneMixer:
             sound = self._speech.loop(rng)
         coloured: Spectrum = sound * random_eq(rng, 2) * int(rng.choice([-1, 1]))
         return coloured
+
+
+def _random_microphone(rng: Generator) -> Spectrum:
+    """Its colour, the ringing of its housing, and a delay that differs a little with frequency."""
+    taps = rng.normal(0, rng.uniform(0, 0.3), 24) * np.exp(-np.arange(24) / rng.uniform(2, 8))
+    taps[0] = 1
+    delay_s = np.log(random_eq(rng, 8)) * rng.uniform(0, 0.0004)
+    phase = np.cumsum(delay_s) * (2 * np.pi * RATE_HZ / LOOP_SAMPLES)
+    response = fft.rfft(taps, LOOP_SAMPLES) * np.exp(-1j * phase) * random_eq(rng, 2.5)
+    spectrum: Spectrum = response.astype(np.complex64)
+    return spectrum
 
 
 def reverberate(rng: Generator, sound: Spectrum, response: Floats) -> Floats:

@@ -2,8 +2,7 @@
 
 import keras
 from keras import ops
-
-from .network import Tensor
+from ssde_live.training.learning.network import Tensor
 
 
 class KernelMuon(keras.optimizers.Muon):  # type: ignore[misc]

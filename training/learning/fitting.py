@@ -6,13 +6,12 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
+from ssde_live.training.learning import objective
+from ssde_live.training.learning.dataset import Dataset, Rows
+from ssde_live.training.learning.network import Tensor
+from ssde_live.training.learning.optimiser import build_optimiser
 
 from ssde_live.estimate.frame import Floats
-
-from . import objective
-from .dataset import Dataset, Rows
-from .network import Tensor
-from .optimiser import build_optimiser
 
 ROOMS_PER_STEP = 32
 
@@ -61,7 +60,7 @@ def predict(network: keras.Model, rows: Rows) -> Floats:
 
 
 def inputs(rows: Rows) -> dict[str, Floats]:
-    return {name: rows[name].astype(np.float32) for name in ("planes", "cepstra")}
+    return {name: rows[name].astype(np.float32) for name in rows.dtype.names or () if name != "targets"}
 
 
 def _mean_misses(network: keras.Model, dataset: Dataset) -> dict[str, float]:

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
+from ssde_live.training.corpus import Recording
 
 from ssde_live.errors import DataError
 from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import Floats
-
-from .corpus import Recording
 
 Spectrum = NDArray[np.complex64]
 
@@ -79,7 +78,7 @@ def notes(rng: Generator, *, voices: int) -> Spectrum:
     for _ in range(voices * rng.integers(1, 4)):
         time_s = np.arange(rng.integers(1500, 12_000), dtype=np.float32) / RATE_HZ
         pitch_hz = 440 * 2 ** (rng.integers(-30, 20) / 12)
-        partials = np.arange(1, min(rng.integers(2, 20), int(7500 / pitch_hz)) + 1, dtype=np.float32)
+        partials = np.arange(1, min(int(rng.integers(2, 20)), int(7500 / pitch_hz)) + 1, dtype=np.float32)
         gains = (partials ** -rng.uniform(0.5, 2) * rng.normal(0, 1, len(partials))).astype(np.float32)
         note = gains @ np.sin(np.outer(partials * np.float32(2 * np.pi * pitch_hz), time_s))
         note *= np.exp(-time_s * rng.uniform(0, 12)) * np.minimum(1, time_s / rng.uniform(0.001, 0.03))

@@ -2,10 +2,9 @@
 
 import keras
 from keras import ops
-
-from . import network
-from .network import Tensor
-from .scenes import SCENES_PER_ROOM
+from ssde_live.training.learning import network
+from ssde_live.training.learning.network import Tensor
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
 _SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
 _TEACHING_WEIGHT = 2.0

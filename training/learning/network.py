@@ -4,10 +4,9 @@ from typing import Any
 
 import keras
 from keras import layers, ops
+from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE
 
 from ssde_live.estimate.features import CEPSTRA_SHAPE, PLANES_SHAPE
-
-from .responses import DECAY_PROFILE_SIZE
 
 Tensor = Any
 

@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from ssde_live.training.corpus import Split
+from ssde_live.training.learning.feature_settings import feature_settings
+from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE, decay_profile
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM, SceneMixer
 
 from ssde_live.estimate import features
-from ssde_live.estimate.frame import Floats
-
-from .corpus import Split
-from .responses import DECAY_PROFILE_SIZE, decay_profile
-from .scenes import SCENES_PER_ROOM, SceneMixer
 
 ROOMS_PER_SHARD = 2000
 # Targets: log distance, log RT60, then the decay profile.
@@ -28,18 +27,6 @@ ROW = np.dtype(
     ]
 )
 Rows = NDArray[np.void]
-
-
-def mel_filters() -> Floats:
-    import librosa
-
-    return librosa.filters.mel(
-        sr=features.RATE_HZ,
-        n_fft=features.LONG_FFT,
-        n_mels=features.BANDS,
-        fmin=features.BOTTOM_HZ,
-        fmax=features.TOP_HZ,
-    )
 
 
 class Dataset:
@@ -93,7 +80,7 @@ def _write_shard(data_dir: Path, split: Split, path: Path, rooms: int, seed: lis
     rng = np.random.default_rng([*seed, split == "train"])
     mixer = _mixer(data_dir, split)
     mixer.renew_backgrounds(rng, rooms)
-    extract = features.FeatureExtractor(mel_filters())
+    extract = feature_settings("smear-1").extractor()
     rows = np.empty((rooms, SCENES_PER_ROOM), ROW)
     for room in rows:
         for number, scene in enumerate(mixer.room(rng)):

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 from numpy.random import Generator
+from ssde_live.training.corpus import Recording
+from ssde_live.training.simulation.responses import DIRECT_END, Response, align, measure_rt60_s
+from ssde_live.training.simulation.simulated_rooms import FARTHEST_M, MAX_RESPONSE_SAMPLES
 
 from ssde_live.estimate.features import RATE_HZ
-
-from .corpus import Recording
-from .responses import DIRECT_END, Response, align, measure_rt60_s
-from .simulated_rooms import FARTHEST_M, MAX_RESPONSE_SAMPLES
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Sends audio through the codecs that cameras use, and back."""
+"""Sends audio through the codecs of cameras and recorders, and back."""
 
 from fractions import Fraction
 from typing import Literal
@@ -10,9 +10,14 @@ import soxr
 from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import Floats
 
-Codec = Literal["aac", "opus", "g711"]
+Codec = Literal["aac", "opus", "mp3", "g711"]
 
-_ENCODERS = {"aac": ("aac", RATE_HZ), "opus": ("libopus", RATE_HZ), "g711": ("pcm_mulaw", 8000)}
+_ENCODERS = {
+    "aac": ("aac", RATE_HZ),
+    "opus": ("libopus", RATE_HZ),
+    "mp3": ("mp3", RATE_HZ),
+    "g711": ("pcm_mulaw", 8000),
+}
 
 
 def through_codec(samples: Floats, codec: Codec, *, bits_per_s: int = 32_000) -> Floats:

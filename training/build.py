@@ -1,0 +1,84 @@
+"""From a data folder to an exported model: scenes, fitting, export."""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import get_args
+
+import keras
+import numpy as np
+from rich.progress import Progress
+from ssde_live.training.corpus import Kind, recordings
+from ssde_live.training.learning import network as columns
+from ssde_live.training.learning.dataset import Rows, build_dataset
+from ssde_live.training.learning.export import export, novelty
+from ssde_live.training.learning.feature_settings import feature_settings
+from ssde_live.training.learning.fitting import fit
+from ssde_live.training.learning.network import build_network
+from ssde_live.training.learning.objective import spread
+
+from ssde_live.estimate.model import Metadata
+from ssde_live.storage import write_atomically
+
+_LABELS_M = (1.0, 2.0, 3.0)
+_MOST_VALIDATION_ROOMS = 2000
+
+
+def build(
+    data_dir: Path, output: Path, work_dir: Path, progress: Progress, *, rooms: int, steps: int, seed: int
+) -> None:
+    """Whatever an earlier run with the same data and settings left in `work_dir` is used again."""
+    folder = work_dir / _fingerprint(data_dir)
+    validation_rooms = min(max(rooms // 10, 16), _MOST_VALIDATION_ROOMS)
+    mixing = progress.add_task("Mixing scenes", total=rooms + validation_rooms)
+
+    def advance(done: int) -> None:
+        progress.advance(mixing, done)
+
+    train = build_dataset(data_dir, "train", folder, rooms=rooms, seed=seed, advance=advance)
+    validation = build_dataset(
+        data_dir, "validation", folder, rooms=validation_rooms, seed=seed, advance=advance
+    )
+
+    fitting = progress.add_task("Fitting", total=steps)
+
+    def report(step: int, misses: dict[str, float] | None) -> None:
+        progress.update(fitting, completed=step)
+        if misses:
+            figures = ", ".join(f"{name} {miss:.3f}" for name, miss in misses.items())
+            progress.console.print(f"Step {step} of {steps}, mean miss in log distance: {figures}")
+
+    keras.utils.set_random_seed(seed)
+    network = build_network()
+    checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}"
+    fit(network, train, validation, checkpoints, steps=steps, seed=seed, report=report)
+    gap = export_general(network, validation.rows(np.arange(len(validation))), output)
+    progress.console.print(f"Wrote {output}. ONNX agrees with Keras to {gap:.0e}.", markup=False)
+
+
+def export_general(network: keras.Model, held_out: Rows, output: Path) -> float:
+    """Writes the model and, beside it, its trainable weights. Returns ONNX's largest gap from Keras."""
+    raw = network.output
+    observation = [
+        raw[:, columns.FRAME_TERM : columns.ROOM_TERM + 1],
+        spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1]),
+        raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
+        novelty(network, held_out),
+    ]
+    metadata = Metadata(labels_m=_LABELS_M, features=feature_settings("smear-1"))
+    gap = export(network, observation, metadata, held_out, output)
+    weights = io.BytesIO()
+    np.savez(weights, *network.get_weights())
+    write_atomically(output.with_suffix(".npz"), weights.getvalue())
+    return gap
+
+
+def _fingerprint(data_dir: Path) -> str:
+    """Changes with the data, so that scenes of other data are never resumed from."""
+    listing = [
+        (recording, recording.path.stat().st_size)
+        for kind in get_args(Kind)
+        for split in ("train", "validation")
+        for recording in recordings(data_dir.resolve(), kind, split)
+    ]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:12]

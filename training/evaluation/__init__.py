@@ -1,0 +1,1 @@
+"""The accuracy protocols, run through the pipeline that the daemon uses."""

@@ -1,0 +1,56 @@
+"""Turns a trained network into a self-contained ONNX file, and checks that file against Keras."""
+
+from pathlib import Path
+
+import keras
+import numpy as np
+import onnxruntime
+from keras import layers, ops
+from ssde_live.training.learning.conversion import to_onnx
+from ssde_live.training.learning.dataset import Rows
+from ssde_live.training.learning.fitting import inputs, predict
+from ssde_live.training.learning.network import EMBEDDING_LAYER, Tensor
+
+from ssde_live.errors import ModelError
+from ssde_live.estimate.model import METADATA_KEY, Metadata, Model
+from ssde_live.storage import keep_copy, write_atomically
+
+_FAMILIAR_SHARE = 0.995
+_TOLERANCE = 1e-3
+_CHECKED_ROWS = 64
+
+
+def export(
+    network: keras.Model, observation: list[Tensor], metadata: Metadata, checked: Rows, output: Path
+) -> float:
+    """`observation` holds the columns of `Observation`. Returns ONNX's largest gap from Keras on `checked`."""
+    served = keras.Model(network.inputs, ops.concatenate(observation, axis=1))
+    graph = to_onnx(served)
+    graph.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())
+    onnx_bytes = graph.SerializeToString()
+
+    Model(onnx_bytes, output.name)
+    session = onnxruntime.InferenceSession(onnx_bytes)
+    rows = checked[:: max(len(checked) // _CHECKED_ROWS, 1)]
+    from_onnx = np.concatenate([session.run(None, inputs(row))[0] for row in rows[:, None]])
+    from_keras = predict(served, rows)
+    gap = float((np.abs(from_onnx - from_keras) / np.maximum(np.abs(from_keras), 1)).max())
+    if not gap < _TOLERANCE:
+        raise ModelError(f"ONNX differs from Keras by {gap:.2g}. Install the locked versions with `uv sync`.")
+    keep_copy(output)
+    write_atomically(output, onnx_bytes)
+    return gap
+
+
+def novelty(network: keras.Model, familiar: Rows) -> Tensor:
+    """Mahalanobis distance of the network's summary, scaled so that few `familiar` frames pass 1."""
+    summary = network.get_layer(EMBEDDING_LAYER).output
+    seen = predict(keras.Model(network.inputs, summary), familiar)
+    variances, axes = np.linalg.eigh(np.cov(seen.T))
+    whitening = axes / np.sqrt(variances + 0.02 * variances.mean() + 1e-9)
+    lengths = np.linalg.norm((seen - seen.mean(axis=0)) @ whitening, axis=1)
+    whitening /= np.quantile(lengths, _FAMILIAR_SHARE) + 1e-9
+    whiten = layers.Dense(len(whitening), trainable=False)
+    whitened = whiten(summary)
+    whiten.set_weights([whitening, -seen.mean(axis=0) @ whitening])
+    return ops.sqrt(ops.sum(whitened * whitened, axis=1, keepdims=True))

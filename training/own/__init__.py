@@ -1,0 +1,1 @@
+"""Models for one installation, fitted to recordings made there."""

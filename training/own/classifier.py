@@ -1,0 +1,96 @@
+"""Fits a recipe's network to labelled frames, and shapes its output for the daemon."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+from scipy.special import log_softmax
+from ssde_live.training.learning.dataset import Rows
+from ssde_live.training.learning.fitting import inputs, predict
+from ssde_live.training.learning.network import Tensor
+from ssde_live.training.own.recipes import Recipe
+
+from ssde_live.estimate.frame import Floats
+
+_LEAST_STEPS_PER_EPOCH = 10
+_LEAST_SPREAD = 0.08  # in log metres: nobody stands exactly on the mark
+
+
+class Standing(NamedTuple):
+    loss: float
+    accuracy: float
+
+
+class Classifier:
+    def __init__(self, recipe: Recipe, labels_m: list[float], seed: int) -> None:
+        keras.utils.set_random_seed(seed)
+        self.labels_m = np.array(sorted(labels_m))
+        self.network = recipe.network(len(labels_m))
+        self._recipe = recipe
+        self._rng = np.random.default_rng(seed)
+
+    def fit(self, rows: Rows, epochs: int, after_epoch: Callable[[], object] = lambda: None) -> None:
+        """Every label is drawn equally often, so that a long take does not become the default answer."""
+        recipe, network = self._recipe, self.network
+        steps = max(math.ceil(len(rows) / recipe.batch), _LEAST_STEPS_PER_EPOCH)
+        optimiser = recipe.optimiser(steps * epochs)
+        optimiser.build(network.trainable_variables)
+        surprise = keras.losses.CategoricalCrossentropy(
+            from_logits=True, label_smoothing=recipe.label_smoothing
+        )
+
+        def take_step(features: list[Tensor], classes: Tensor) -> None:
+            with tf.GradientTape() as tape:
+                logits = network(features, training=True)
+                loss = surprise(ops.one_hot(classes, len(self.labels_m)), logits) + sum(network.losses)
+            optimiser.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
+
+        compiled_step = tf.function(take_step)
+        classes = self.classes(rows)
+        chances = 1 / np.bincount(classes)[classes]
+        for _ in range(epochs):
+            for batch in self._rng.choice(len(rows), (steps, recipe.batch), p=chances / chances.sum()):
+                compiled_step(list(inputs(rows[batch]).values()), classes[batch])
+            after_epoch()
+
+    def classes(self, rows: Rows) -> np.ndarray:
+        return np.searchsorted(self.labels_m, rows["targets"])
+
+    def predict_m(self, rows: Rows) -> Floats:
+        predicted_m: Floats = self.labels_m[predict(self.network, rows).argmax(axis=1)]
+        return predicted_m
+
+    def standing(self, rows: Rows) -> Standing:
+        logits, classes = predict(self.network, rows), self.classes(rows)
+        return Standing(_loss(logits, classes), float(np.mean(logits.argmax(axis=1) == classes)))
+
+    def temperature(self, held_out: Rows) -> float:
+        """What to divide the logits by, so that probabilities hold on new takes. It never sharpens them."""
+        logits, classes = predict(self.network, held_out), self.classes(held_out)
+        return float(min(np.geomspace(1, 30, 40), key=lambda divisor: _loss(logits / divisor, classes)))
+
+    def observation(self, temperature: float, novelty: Tensor) -> list[Tensor]:
+        """The columns of `Observation`. The room is already in the weights, so its term is nil."""
+        probabilities = ops.softmax(self.network.output / temperature)
+        log_m = np.log(self.labels_m).astype(np.float32)
+        mean = ops.sum(probabilities * log_m, axis=1, keepdims=True)
+        variance = ops.sum(probabilities * ops.square(mean - log_m), axis=1, keepdims=True)
+        nil = mean * 0
+        return [
+            mean,
+            nil,
+            ops.sqrt(variance + _LEAST_SPREAD**2),
+            nil + 0.01,
+            nil,
+            nil,
+            novelty,
+            probabilities,
+        ]
+
+
+def _loss(logits: Floats, classes: np.ndarray) -> float:
+    return float(-log_softmax(logits, axis=1)[np.arange(len(classes)), classes].mean())

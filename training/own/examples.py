@@ -1,0 +1,34 @@
+"""Labelled frames, cut and gated by the daemon's own code."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+from ssde_live.training.learning.dataset import Rows
+
+from ssde_live.audio.framing import Framer
+from ssde_live.estimate.estimator import fault_of
+from ssde_live.estimate.frame import Floats, Frame
+from ssde_live.estimate.gate import Gate
+
+
+def sound_frames(
+    blocks: Iterable[Floats], source_rate_hz: int, rate_hz: int, hop_s: float
+) -> Iterator[Floats]:
+    """The frames of one recording that pass the gate and have no fault."""
+    framer, gate = Framer(source_rate_hz, rate_hz, hop_s), Gate(rate_hz)
+
+    def frames() -> Iterator[Frame]:
+        for block in blocks:
+            yield from framer.push(block)
+        yield from framer.flush()
+
+    for frame in frames():
+        gating = gate.judge(frame.samples, frame.offset_s)
+        if gating.passed and not fault_of(frame, gating):
+            yield frame.samples
+
+
+def as_row(features: Mapping[str, Floats], distance_m: float) -> Rows:
+    """One frame's features, with its distance as the target."""
+    fields = [(name, np.float16, value.shape) for name, value in features.items()]
+    return np.array([(*features.values(), distance_m)], [*fields, ("targets", np.float64)])

@@ -1,0 +1,70 @@
+"""The two ways to fit a classifier of distances: ours, and the paper's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+from keras import layers
+from ssde_live.models import SHIPPED_WEIGHTS
+from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network
+from ssde_live.training.learning.optimiser import build_optimiser
+
+from ssde_live.estimate.log_mel import IMAGE_SHAPE
+from ssde_live.estimate.model import FeatureKind
+
+
+@dataclass(frozen=True)
+class Recipe:
+    features: FeatureKind
+    network: Callable[[int], keras.Model]
+    """From the number of labels, a network that gives their logits."""
+    optimiser: Callable[[int], keras.optimizers.Optimizer]
+    """From the number of steps."""
+    batch: int
+    epochs: int
+    label_smoothing: float
+
+
+def _our_network(labels: int, *, from_shipped: bool) -> keras.Model:
+    general = build_network()
+    if from_shipped:
+        with np.load(SHIPPED_WEIGHTS) as weights:
+            general.set_weights(list(weights.values()))
+    # In one room, each spot has its own pattern of reflections, which the cepstra show directly.
+    pattern = layers.Dropout(0.3)(layers.Flatten()(general.inputs[1]))
+    pattern = layers.Dense(128, activation="relu")(pattern)
+    summary = layers.Dropout(0.5)(general.get_layer(EMBEDDING_LAYER).output)
+    logits = layers.Dense(labels, kernel_initializer="zeros", name="head")(
+        layers.Concatenate()([summary, pattern])
+    )
+    return keras.Model(general.inputs, logits)
+
+
+def _paper_network(labels: int) -> keras.Model:
+    """The paper gives the layers and their regularisation; the widths are ours, to suit two cores."""
+    l2 = keras.regularizers.L2(0.001)
+    image = keras.Input(IMAGE_SHAPE, name="image")
+    x = layers.Reshape((*IMAGE_SHAPE, 1))(layers.Rescaling(1 / 15, 2)(image))
+    for filters, pool, dropout in ((8, (2, 4), 0.25), (16, (2, 2), 0.25), (32, (2, 2), 0.4)):
+        x = layers.Conv2D(filters, 3, padding="same", kernel_regularizer=l2)(x)
+        # Pooling and LeakyReLU commute, and this order does a fraction of the work.
+        x = layers.Dropout(dropout)(layers.LeakyReLU()(layers.MaxPooling2D(pool)(x)))
+    x = layers.Reshape((x.shape[1], -1))(x)
+    x = layers.GRU(64, return_sequences=True, unroll=True, kernel_regularizer=l2, recurrent_regularizer=l2)(x)
+    x = layers.Dense(128, activation="relu", name=EMBEDDING_LAYER)(x[:, -1])
+    return keras.Model([image], layers.Dense(labels)(layers.Dropout(0.5)(x)))
+
+
+def recipe_named(name: str, *, from_shipped: bool) -> Recipe:
+    """The paper's recipe always starts from scratch."""
+    if name == "paper":
+        return Recipe("log-mel-1", _paper_network, lambda _: keras.optimizers.Adam(1e-4), 128, 30, 0)
+    return Recipe(
+        "smear-1",
+        lambda labels: _our_network(labels, from_shipped=from_shipped),
+        lambda steps: build_optimiser(steps, 1.5e-3 if from_shipped else 4e-3),
+        64,
+        8,
+        0.02,
+    )

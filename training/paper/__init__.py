@@ -1,0 +1,1 @@
+"""The experiments of Yiwere and Rhee (2020), for their recipe, ours and their baseline."""

@@ -1,0 +1,1 @@
+"""Rooms, sounds and backgrounds, mixed into scenes whose distance is known."""
