@@ -47,13 +47,12 @@ class Estimator:
         self._now_s += hop_s
         gating = self._gate.judge(frame.samples, self._now_s)
         fault = fault_of(frame, gating)
-        if not gating.passed:
-            return Reading(frame.offset_s, gating.level_dbfs, gating.threshold_dbfs, fault)
-
-        observation = self._model.observe(frame.samples)
-        usable = not fault and observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB
-        room_changed = usable and self._room.learn(observation, min(hop_s, FRAME_S))
-        estimate = self._estimate(observation, usable)
+        observation, estimate, room_changed = None, None, False
+        if gating.passed:
+            observation = self._model.observe(frame.samples)
+            usable = not fault and observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB
+            room_changed = usable and self._room.learn(observation, min(hop_s, FRAME_S))
+            estimate = self._estimate(observation, usable)
         return Reading(
             frame.offset_s,
             gating.level_dbfs,
@@ -62,15 +61,19 @@ class Estimator:
             room_changed,
             observation,
             estimate,
+            self._is_elsewhere(),
         )
+
+    def _is_elsewhere(self) -> bool:
+        calibration = self.calibration
+        return bool(calibration and self._room.is_not(calibration.room_term, calibration.log_rt60))
 
     def _estimate(self, observation: Observation, usable: bool) -> Estimate:
         if not usable:
             observation = observation._replace(frame_spread=max(observation.frame_spread, _UNUSABLE_SPREAD))
         # The frame term is what is tracked, so that a better room term corrects the past as well.
         tracked_term = self._tracker.update(observation.frame_term, observation.frame_spread, self._now_s)
-        calibration = self.calibration
-        elsewhere = bool(calibration and self._room.is_not(calibration.room_term, calibration.log_rt60))
+        calibration, elsewhere = self.calibration, self._is_elsewhere()
         if calibration and not elsewhere:
             belief, tracked_log_m = calibration.belief(observation), calibration.log_m(tracked_term)
         else:

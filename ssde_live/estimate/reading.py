@@ -31,3 +31,5 @@ class Reading:
     observation: Observation | None = None
     """This and `estimate` are None when the gate held the frame back."""
     estimate: Estimate | None = None
+    calibration_set_aside: bool = False
+    """The room does not sound like the calibration's, so estimates ignore that and are uncertain."""
