@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +11,7 @@ import numpy as np
 from rich.progress import Progress
 from ssde_live.training.corpus import Kind, recordings
 from ssde_live.training.learning import network as columns
-from ssde_live.training.learning.dataset import Rows, build_dataset
+from ssde_live.training.learning.dataset import Part, Rows, build_dataset
 from ssde_live.training.learning.export import export, novelty
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.learning.fitting import fit
@@ -29,15 +30,15 @@ def build(
 ) -> None:
     """Whatever an earlier run with the same data and settings left in `work_dir` is used again."""
     folder = work_dir / _fingerprint(data_dir)
-    validation_rooms = min(max(rooms // 10, 16), _MOST_VALIDATION_ROOMS)
-    mixing = progress.add_task("Mixing scenes", total=rooms + validation_rooms)
-
-    def advance(done: int) -> None:
-        progress.advance(mixing, done)
-
-    train = build_dataset(data_dir, "train", folder, rooms=rooms, seed=seed, advance=advance)
-    validation = build_dataset(
-        data_dir, "validation", folder, rooms=validation_rooms, seed=seed, advance=advance
+    sizes: dict[Part, int] = {
+        "train": rooms,
+        "copies": max(rooms // 45, 2),
+        "validation": min(max(rooms // 10, 16), _MOST_VALIDATION_ROOMS),
+    }
+    advance = partial(progress.advance, progress.add_task("Mixing scenes", total=sum(sizes.values())))
+    train, copies, validation = (
+        build_dataset(data_dir, part, folder, rooms=size, seed=seed, advance=advance)
+        for part, size in sizes.items()
     )
 
     fitting = progress.add_task("Fitting", total=steps)
@@ -51,7 +52,7 @@ def build(
     keras.utils.set_random_seed(seed)
     network = build_network()
     checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}"
-    fit(network, train, validation, checkpoints, steps=steps, seed=seed, report=report)
+    fit(network, train, copies, validation, checkpoints, steps=steps, seed=seed, report=report)
     gap = export_general(network, validation.rows(np.arange(len(validation))), output)
     progress.console.print(f"Wrote {output}. ONNX agrees with Keras to {gap:.0e}.", markup=False)
 

@@ -7,7 +7,6 @@ in frequency and in time, and cepstra, in which each reflection is a peak at its
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from ssde_live.estimate.frame import Floats
 
@@ -20,22 +19,20 @@ STEP = 128
 STEPS = 120
 BANDS = 24
 PLANES_SHAPE = (STEPS, BANDS, 4)
-CEPSTRA_SHAPE = (96, 16)
+CEPSTRA_SHAPE = (32, 8)
 
 _SHORT_FFT = 64
 _SUBSTEPS = 4
-_WHOLE_FFT = 16_384
-_FINE_DELAYS = 64  # of 0.5 ms each; later delays are pooled
 _POWER_FLOOR = np.float32(1e-9)  # about 60 dB under the mean bin
-_CEPSTRAL_BAND_STARTS = (2, 58, 114, 170)  # in bins of LONG_FFT; each band is 2 kHz wide
-_CEPSTRAL_BAND_BINS = 64
+# In bins of LONG_FFT: four bands, each 2 kHz wide.
+_CEPSTRAL_FIRST_BIN, _CEPSTRAL_BAND_HOP, _CEPSTRAL_BAND_BINS = 2, 56, 64
 
 
 class Features(NamedTuple):
     planes: Floats
-    """Step x band x (log-mel, flatness in frequency, sharpness in time, peakedness in time)."""
+    """Step x band x (log-mel, roughness in frequency, sharpness in time, roughness in time)."""
     cepstra: Floats
-    """Delay x (four bands of three cepstra, then one signed full-band cepstrum in four phases)."""
+    """0.5 ms of delay x (the ripple in four bands, then the full band's signed cepstrum in four phases)."""
 
 
 class FeatureExtractor:
@@ -45,88 +42,75 @@ class FeatureExtractor:
 
     def __init__(self, mel_filters: Floats) -> None:
         """`mel_filters` is `BANDS` x (`LONG_FFT` / 2 + 1), as librosa makes it."""
-        self._long_mel = np.ascontiguousarray((mel_filters / mel_filters.sum(1, keepdims=True)).T)
-        ratio = LONG_FFT // _SHORT_FFT
-        bins = np.arange(LONG_FFT // 2 + 1) / ratio
-        nearness = np.maximum(0, 1 - abs(bins - np.arange(_SHORT_FFT // 2 + 1)[:, None]))
-        self._short_mel = (nearness @ self._long_mel).astype(np.float32)
         self._long_window = _hann(LONG_FFT)
-        self._short_window = _hann(_SHORT_FFT) / np.float32(np.sqrt(ratio))
-        self._substep_mean = np.full(_SUBSTEPS, 1 / _SUBSTEPS, np.float32)
+        self._long_mel = np.ascontiguousarray((mel_filters / mel_filters.sum(1, keepdims=True)).T)
         self._step_mean = np.full(STEPS, 1 / STEPS, np.float32)
-        edge = np.minimum(np.arange(RATE_HZ), np.arange(RATE_HZ)[::-1]) / 400
-        self._whole_window = (np.sin(np.minimum(edge, 1) * np.pi / 2) ** 2).astype(np.float32)
-        starts = np.array(_CEPSTRAL_BAND_STARTS)[:, None]
-        self._coarse_bins = starts + np.arange(_CEPSTRAL_BAND_BINS)
-        self._coarse_taper = _hann(_CEPSTRAL_BAND_BINS)
-        fineness = _WHOLE_FFT // LONG_FFT
-        self._fine_bins = starts * fineness + np.arange(_CEPSTRAL_BAND_BINS * fineness)
-        self._fine_taper = _hann(_CEPSTRAL_BAND_BINS * fineness)
-        edges = np.geomspace(_FINE_DELAYS, 1024, CEPSTRA_SHAPE[0] - _FINE_DELAYS + 1).astype(int)
-        self._pool_starts = np.concatenate([np.arange(_FINE_DELAYS), edges[:-1]])
-        self._pool_sizes = np.diff(self._pool_starts, append=1025).astype(np.float32)
+
+        # At this size a matrix is quicker than an FFT. Its columns are real parts, then imaginary ones.
+        ratio = LONG_FFT // _SHORT_FFT
+        dft = np.fft.rfft(np.diag(_hann(_SHORT_FFT)), norm="forward")[:, :-1] / np.sqrt(ratio)
+        self._short_dft = np.hstack([dft.real, dft.imag]).astype(np.float32)
+        nearness = 1 - abs(np.arange(LONG_FFT // 2 + 1) / ratio - np.arange(_SHORT_FFT // 2)[:, None])
+        self._short_mel = np.tile(nearness.clip(0) @ self._long_mel, (2, 1)).astype(np.float32)
+        self._substep_mean = np.full(_SUBSTEPS, 1 / _SUBSTEPS, np.float32)
+
+        self._band_taper = _hann(_CEPSTRAL_BAND_BINS)
         used = np.arange(int(TOP_HZ / RATE_HZ * LONG_FFT))
-        basis = np.cos(2 * np.pi * np.outer(used, np.arange(256)) / LONG_FFT) * _hann(len(used))[:, None]
-        self._signed_basis = (basis / 8).astype(np.float32)
+        basis = (
+            np.cos(2 * np.pi * np.outer(used, np.arange(0, 256, 2)) / LONG_FFT) * _hann(len(used))[:, None]
+        )
+        self._signed_basis = ((basis - basis.mean(axis=0)) / 4).astype(np.float32)
 
     def __call__(self, samples: Floats) -> Features:
         centred = samples - samples.mean()
         centred *= np.float32(1 / np.sqrt(centred @ centred / len(centred) + 1e-20))
-        magnitude = _magnitudes(centred, self._long_window, hop=STEP, count=STEPS)
-        power = magnitude * magnitude
-        power += _POWER_FLOOR
-        log_power = np.log(power)
-        return Features(self._planes(centred, power, log_power), self._cepstra(centred, magnitude, log_power))
+        magnitude = _magnitudes(_windows(centred, LONG_FFT, hop=STEP, count=STEPS) * self._long_window)
+        cepstra = self._cepstra(self._step_mean @ magnitude)
+        return Features(self._planes(centred, magnitude), cepstra)
 
-    def _planes(self, samples: Floats, power: Floats, log_power: Floats) -> Floats:
-        log_mel = np.log(power @ self._long_mel)
+    def _planes(self, samples: Floats, magnitude: Floats) -> Floats:
+        # Roughness sets mean magnitude against RMS. A mean of logarithms would jump at a codec's holes.
+        mel_magnitude = magnitude @ self._long_mel
+        mel = np.square(magnitude, out=magnitude) @ self._long_mel + _POWER_FLOOR
+        log_mel = np.log(mel)
+
         # The short windows of a step sit in the middle of its long window.
         hop = STEP // _SUBSTEPS
-        start = (LONG_FFT - STEP - hop) // 2
-        short = _magnitudes(samples[start:], self._short_window, hop=hop, count=STEPS * _SUBSTEPS)
-        short *= short
-        short_mel = (short @ self._short_mel).reshape(STEPS, _SUBSTEPS, BANDS)
-        short_mel += _POWER_FLOOR
-        log_short_mel = np.log(self._substep_mean @ short_mel)
+        windows = _windows(
+            samples[(LONG_FFT - STEP - hop) // 2 :], _SHORT_FFT, hop=hop, count=STEPS * _SUBSTEPS
+        )
+        short = np.ascontiguousarray(windows) @ self._short_dft
+        substeps = (np.square(short, out=short) @ self._short_mel).reshape(STEPS, _SUBSTEPS, BANDS)
+        substeps += _POWER_FLOOR
+        short_mel = self._substep_mean @ substeps
+        short_magnitude = self._substep_mean @ np.sqrt(substeps, out=substeps)
 
         planes = np.empty(PLANES_SHAPE, np.float32)
         # Half of each band's mean goes, so that the colour of a microphone counts for less.
-        planes[..., 0] = (log_mel - (self._step_mean @ log_mel) / 2 + 5) * 0.5
-        planes[..., 1] = (log_mel - log_power @ self._long_mel - 0.7) * 2
-        planes[..., 2] = log_short_mel - log_mel
-        planes[..., 3] = np.sqrt(np.abs(log_short_mel - self._substep_mean @ np.log(short_mel))) * 4 - 2
+        planes[..., 0] = (log_mel - (self._step_mean @ log_mel / 2 - 5)) * 0.5
+        planes[..., 1] = 5.4 - 7 * (mel_magnitude**2 + _POWER_FLOOR) / mel
+        planes[..., 2] = np.log(short_mel) - log_mel
+        planes[..., 3] = np.sqrt(np.abs(1 - short_magnitude**2 / short_mel)) * 7 - 2
         return planes
 
-    def _cepstra(self, samples: Floats, magnitude: Floats, log_power: Floats) -> Floats:
-        cepstra = np.zeros(CEPSTRA_SHAPE, np.float32)
-        whole = np.abs(np.fft.rfft(samples * self._whole_window, _WHOLE_FFT, norm="forward"))
-        fine = _ripple(np.log(whole[self._fine_bins] + np.float32(1e-6)), self._fine_taper)
-        pooled = np.add.reduceat(fine * fine, self._pool_starts, axis=1) / self._pool_sizes
-        cepstra[:, :4] = np.log(pooled.T * 1e4 + 0.25) / 2
-
-        # Averages over the steps lose the late delays, but weigh the syllables more evenly.
-        averages = np.stack([np.log(self._step_mean @ magnitude + 1e-5), self._step_mean @ log_power / 2])
-        coarse = _ripple(averages[:, self._coarse_bins].reshape(8, -1), self._coarse_taper)
-        cepstra[: coarse.shape[1], 4:12] = np.log(coarse.T * 100 + 0.3)
-        in_band = averages[0, : len(self._signed_basis)]
-        signed = (in_band - in_band.mean()) @ self._signed_basis
-        cepstra[:32, 12:] = np.arcsinh(signed[::2] * 2).reshape(32, 4)
-        return cepstra
+    def _cepstra(self, mean_magnitude: Floats) -> Floats:
+        log_mean = np.log(mean_magnitude + 1e-5)
+        bands = _windows(log_mean[_CEPSTRAL_FIRST_BIN:], _CEPSTRAL_BAND_BINS, hop=_CEPSTRAL_BAND_HOP, count=4)
+        ripple = _magnitudes((bands - bands.mean(axis=1, keepdims=True)) * self._band_taper)[:, :-1]
+        signed = log_mean[: len(self._signed_basis)] @ self._signed_basis
+        return np.hstack([np.log(ripple.T * 100 + 0.3), np.arcsinh(signed).reshape(-1, 4)])
 
 
 def _hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
 
 
-def _magnitudes(samples: Floats, window: Floats, *, hop: int, count: int) -> Floats:
-    windows = as_strided(samples, (count, len(window)), (hop * samples.itemsize, samples.itemsize))
+def _windows(values: Floats, length: int, *, hop: int, count: int) -> Floats:
+    """Overlapping views, without the checks that make numpy's own helpers slow."""
+    return np.ndarray((count, length), np.float32, values, strides=(hop * values.itemsize, values.itemsize))
+
+
+def _magnitudes(rows: Floats) -> Floats:
     # Only a scaled transform stays in single precision, which is a third faster.
-    magnitudes: Floats = np.abs(np.fft.rfft(windows * window, norm="forward"))
+    magnitudes: Floats = np.abs(np.fft.rfft(rows, norm="forward"))
     return magnitudes
-
-
-def _ripple(log_spectra: Floats, taper: Floats) -> Floats:
-    """How strongly each row ripples, by delay in steps of 0.5 ms."""
-    centred = log_spectra - log_spectra.mean(axis=1, keepdims=True)
-    ripple: Floats = np.abs(np.fft.rfft(centred * taper, norm="forward"))
-    return ripple

@@ -6,18 +6,21 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
-from ssde_live.training.corpus import Split
+from numpy.typing import ArrayLike, NDArray
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE, decay_profile
-from ssde_live.training.simulation.scenes import SCENES_PER_ROOM, SceneMixer
+from ssde_live.training.simulation.scenes import Scene, SceneMixer
 
 from ssde_live.estimate import features
 
-ROOMS_PER_SHARD = 2000
+Part = Literal["validation", "train", "copies"]
+"""A group is the scenes of one room or, in `copies`, one training scene in several file formats."""
+
+_ROOMS_PER_SHARD = {"validation": 2000, "train": 2000, "copies": 250}
 # Targets: log distance, log RT60, then the decay profile.
 ROW = np.dtype(
     [
@@ -30,37 +33,36 @@ Rows = NDArray[np.void]
 
 
 class Dataset:
-    """Room x scene rows, read from disk as they are needed."""
+    """Groups of scenes, read from disk as they are needed."""
 
     def __init__(self, shards: list[Path]) -> None:
-        self._shards = [np.load(shard, mmap_mode="r") for shard in shards]
-        self._rooms = [(shard, room) for shard in self._shards for room in range(len(shard))]
+        arrays = [np.load(shard, mmap_mode="r") for shard in shards]
+        self._groups = [(array, number) for array in arrays for number in range(len(array))]
 
     def __len__(self) -> int:
-        return len(self._rooms)
+        return len(self._groups)
 
-    def rows(self, rooms: NDArray[np.int64]) -> Rows:
-        """The scenes of those rooms, room after room."""
-        return np.concatenate([shard[room] for shard, room in (self._rooms[index] for index in rooms)])
+    def rows(self, groups: NDArray[np.int64]) -> Rows:
+        """The scenes of those groups, group after group."""
+        return np.concatenate([array[number] for array, number in (self._groups[index] for index in groups)])
 
-    def sample(self, rng: Generator, rooms: int) -> Rows:
-        return self.rows(rng.integers(len(self), size=rooms))
+    def sample(self, rng: Generator, groups: int) -> Rows:
+        return self.rows(rng.integers(len(self), size=groups))
 
 
 def build_dataset(
-    data_dir: Path, split: Split, folder: Path, *, rooms: int, seed: int, advance: Callable[[int], None]
+    data_dir: Path, part: Part, folder: Path, *, rooms: int, seed: int, advance: Callable[[int], None]
 ) -> Dataset:
     """Makes the shards that `folder` lacks, on every core. `advance` is told of each batch of rooms."""
     folder.mkdir(parents=True, exist_ok=True)
-    sizes = [min(ROOMS_PER_SHARD, rooms - first) for first in range(0, rooms, ROOMS_PER_SHARD)]
-    shards = [folder / f"{split}-seed{seed}-{number:03}-{size}.npy" for number, size in enumerate(sizes)]
+    most = _ROOMS_PER_SHARD[part]
+    sizes = [min(most, rooms - first) for first in range(0, rooms, most)]
+    shards = [folder / f"{part}-seed{seed}-{number:03}-{size}.npy" for number, size in enumerate(sizes)]
     # The workers fill the cores themselves; threads inside each would only fight.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         jobs = [
-            None
-            if shard.exists()
-            else pool.submit(_write_shard, data_dir, split, shard, size, [seed, number])
+            None if shard.exists() else pool.submit(_write_shard, data_dir, part, shard, size, [seed, number])
             for number, (shard, size) in enumerate(zip(shards, sizes, strict=True))
         ]
         try:
@@ -76,17 +78,22 @@ def build_dataset(
 _mixer = cache(SceneMixer)
 
 
-def _write_shard(data_dir: Path, split: Split, path: Path, rooms: int, seed: list[int]) -> None:
-    rng = np.random.default_rng([*seed, split == "train"])
-    mixer = _mixer(data_dir, split)
+def _write_shard(data_dir: Path, part: Part, path: Path, rooms: int, seed: list[int]) -> None:
+    rng = np.random.default_rng([*seed, get_args(Part).index(part)])
+    mixer = _mixer(data_dir, "validation" if part == "validation" else "train")
     mixer.renew_backgrounds(rng, rooms)
     extract = feature_settings("smear-1").extractor()
-    rows = np.empty((rooms, SCENES_PER_ROOM), ROW)
-    for room in rows:
-        for number, scene in enumerate(mixer.room(rng)):
-            response = scene.response
-            targets = [np.log([response.distance_m, response.rt60_s]), decay_profile(response.samples)]
-            room[number] = (*extract(scene.samples), np.concatenate(targets))
+
+    def row(scene: Scene) -> tuple[ArrayLike, ...]:
+        response = scene.response
+        targets = [np.log([response.distance_m, response.rt60_s]), decay_profile(response.samples)]
+        return (*extract(scene.samples), np.concatenate(targets))
+
+    groups = (
+        group
+        for _ in range(rooms)
+        for group in (mixer.copies(rng) if part == "copies" else [mixer.room(rng)])
+    )
     partial = path.with_suffix(".partial.npy")
-    np.save(partial, rows)
+    np.save(partial, np.stack([np.array([row(scene) for scene in group], ROW) for group in groups]))
     partial.replace(path)

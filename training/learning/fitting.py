@@ -10,12 +10,16 @@ from ssde_live.training.learning import objective
 from ssde_live.training.learning.dataset import Dataset, Rows
 from ssde_live.training.learning.network import Tensor
 from ssde_live.training.learning.optimiser import build_optimiser
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
+from ssde_live.estimate.features import STEPS
 from ssde_live.estimate.frame import Floats
 
 ROOMS_PER_STEP = 32
 
-_PEAK_RATE = 6e-3
+_COPIED_SCENES_PER_STEP = 5
+_PEAK_RATE = 3.5e-3
+_MOST_SHIFT_STEPS = 4
 _STEPS_PER_CHECKPOINT = 1000
 _PREDICTION_BATCH = 256
 
@@ -23,6 +27,7 @@ _PREDICTION_BATCH = 256
 def fit(
     network: keras.Model,
     train: Dataset,
+    copies: Dataset,
     validation: Dataset,
     checkpoints: Path,
     *,
@@ -40,13 +45,19 @@ def fit(
     def take_step(planes: Tensor, cepstra: Tensor, targets: Tensor) -> None:
         with tf.GradientTape() as tape:
             outputs = network([tf.cast(planes, "float32"), tf.cast(cepstra, "float32")], training=True)
-            loss = objective.loss(targets, outputs)
+            scenes, copied = tf.split(outputs, [ROOMS_PER_STEP * SCENES_PER_ROOM, -1])
+            loss = objective.loss(targets[: len(scenes)], scenes) + objective.unsteadiness(copied)
         optimiser.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
 
     compiled_step = tf.function(take_step)
     for step in range(int(optimiser.iterations.numpy()) + 1, steps + 1):
-        rows = train.sample(np.random.default_rng([seed, step]), ROOMS_PER_STEP)
-        compiled_step(rows["planes"], rows["cepstra"], rows["targets"])
+        rng = np.random.default_rng([seed, step])
+        rows = np.concatenate(
+            [train.sample(rng, ROOMS_PER_STEP), copies.sample(rng, _COPIED_SCENES_PER_STEP)]
+        )
+        # A small shift changes how the strided convolutions meet a scene, so it is new to them.
+        shifted = np.arange(STEPS) + rng.integers(-_MOST_SHIFT_STEPS, _MOST_SHIFT_STEPS)
+        compiled_step(rows["planes"].take(shifted, axis=1, mode="clip"), rows["cepstra"], rows["targets"])
         if step % _STEPS_PER_CHECKPOINT and step < steps:
             report(step, None)
         else:

@@ -4,10 +4,11 @@ import keras
 from keras import ops
 from ssde_live.training.learning import network
 from ssde_live.training.learning.network import Tensor
-from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
+from ssde_live.training.simulation.scenes import COPIES, SCENES_PER_ROOM
 
 _SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
 _TEACHING_WEIGHT = 2.0
+_STEADINESS_WEIGHT = 0.6
 
 
 def loss(targets: Tensor, outputs: Tensor) -> Tensor:
@@ -18,6 +19,12 @@ def loss(targets: Tensor, outputs: Tensor) -> Tensor:
     )
     surprises = [_surprise(miss, variance) for miss, variance in misses(targets, outputs).values()]
     return sum(surprises) / len(surprises) + _TEACHING_WEIGHT * ops.mean(teaching + decay / 4)
+
+
+def unsteadiness(outputs: Tensor) -> Tensor:
+    """The cost of answering differently for a scene's lossy copies, whose noise resembles reverberation."""
+    log_m = ops.reshape(outputs[:, network.FRAME_TERM] + outputs[:, network.ROOM_TERM], (-1, COPIES))
+    return _STEADINESS_WEIGHT * ops.mean(ops.abs(log_m[:, 1:] - log_m[:, :1]))
 
 
 def misses(targets: Tensor, outputs: Tensor) -> dict[str, tuple[Tensor, Tensor]]:

@@ -1,10 +1,12 @@
 """Sends audio through the codecs of cameras and recorders, and back."""
 
+import io
 from fractions import Fraction
 from typing import Literal
 
 import av
 import numpy as np
+import soundfile
 import soxr
 
 from ssde_live.estimate.features import RATE_HZ
@@ -12,6 +14,7 @@ from ssde_live.estimate.frame import Floats
 
 Codec = Literal["aac", "opus", "mp3", "g711"]
 
+_FILE_RATE_HZ = 44_100
 _ENCODERS = {
     "aac": ("aac", RATE_HZ),
     "opus": ("libopus", RATE_HZ),
@@ -43,3 +46,13 @@ def through_codec(samples: Floats, codec: Codec, *, bits_per_s: int = 32_000) ->
     ]
     joined = np.concatenate([frame.to_ndarray()[0] for frame in decoded])
     return np.resize(soxr.resample(joined, decoded[0].sample_rate, RATE_HZ), len(samples))
+
+
+def saved_as(samples: Floats, file_format: Literal["OGG", "MP3"], *, compression: float) -> Floats:
+    """After a trip through a lossy file at 44.1 kHz, sample for sample. `compression` is from 0 to 1."""
+    file = io.BytesIO()
+    upsampled = soxr.resample(samples, RATE_HZ, _FILE_RATE_HZ)
+    soundfile.write(file, upsampled, _FILE_RATE_HZ, format=file_format, compression_level=compression)
+    file.seek(0)
+    decoded = soundfile.read(file, dtype="float32")[0]
+    return np.resize(soxr.resample(decoded, _FILE_RATE_HZ, RATE_HZ), len(samples))

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from scipy import fft
 from ssde_live.training.corpus import Split, recordings
 from ssde_live.training.simulation.backgrounds import random_background, random_eq
-from ssde_live.training.simulation.codecs import Codec, through_codec
+from ssde_live.training.simulation.codecs import Codec, saved_as, through_codec
 from ssde_live.training.simulation.measured_rooms import MeasuredRooms
 from ssde_live.training.simulation.responses import DIRECT_END, Response
 from ssde_live.training.simulation.simulated_rooms import SOUND_M_PER_S, random_room
@@ -23,6 +23,7 @@ from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import Floats
 
 SCENES_PER_ROOM = 4
+COPIES = 3
 
 _MEASURED_SHARE = 0.22
 _BACKGROUNDS = 400
@@ -85,6 +86,17 @@ class SceneMixer:
             codec, bits_per_s = _CODECS[rng.integers(len(_CODECS))], int(rng.integers(20_000, 56_000))
             frames = [through_codec(frame / 4, codec, bits_per_s=bits_per_s) for frame in frames]
         return [Scene(frame, response) for frame, response in zip(frames, responses, strict=True)]
+
+    def copies(self, rng: Generator) -> list[list[Scene]]:
+        """For each scene of a room: itself, then as an Ogg file and as an MP3 file would give it back."""
+        scenes = self.room(rng)
+        joined = np.concatenate([scene.samples / np.abs(scene.samples).max() / 4 for scene in scenes])
+        ogg = saved_as(joined, "OGG", compression=rng.uniform(0.5, 0.8))
+        mp3 = saved_as(joined, "MP3", compression=rng.uniform(0.3, 0.7))
+        frames = np.stack([joined, ogg, mp3]).reshape(COPIES, len(scenes), -1)
+        return [
+            [Scene(copy[number], scene.response) for copy in frames] for number, scene in enumerate(scenes)
+        ]
 
     def _sound(self, rng: Generator) -> Spectrum:
         draw = rng.random()
