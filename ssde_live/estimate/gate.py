@@ -9,7 +9,7 @@ from ssde_live.estimate.frame import Floats
 
 SILENCE_DBFS = -120.0
 
-_MARGIN_DB = 3.5
+_MARGIN_DB = 4.5  # the most that still passes nine in ten frames of speech at 5 dB SNR
 _STEADY_DB = 1.5
 _MEMORY_S = 10.0
 _BLOCKS = 20

@@ -13,9 +13,16 @@ from ssde_live.errors import ModelError
 from ssde_live.estimate.features import FeatureExtractor
 from ssde_live.estimate.frame import Floats
 from ssde_live.estimate.log_mel import LogMelExtractor
+from ssde_live.estimate.pattern import PatternExtractor
 
-FeatureKind = Literal["smear-1", "log-mel-1"]
+FeatureKind = Literal["smear-1", "pattern-1", "log-mel-1"]
+Extractor = FeatureExtractor | PatternExtractor | LogMelExtractor
 
+_EXTRACTORS: dict[FeatureKind, type[Extractor]] = {
+    "smear-1": FeatureExtractor,
+    "pattern-1": PatternExtractor,
+    "log-mel-1": LogMelExtractor,
+}
 METADATA_KEY = "ssde_live"
 _REBUILD = "Use a file that `ssde-train` exported, or leave --model out to use the shipped one."
 
@@ -46,9 +53,8 @@ class FeatureSettings(BaseModel):
     kind: FeatureKind
     mel_filters: list[list[float]]
 
-    def extractor(self) -> FeatureExtractor | LogMelExtractor:
-        kind = FeatureExtractor if self.kind == "smear-1" else LogMelExtractor
-        return kind(np.array(self.mel_filters, np.float32))
+    def extractor(self) -> Extractor:
+        return _EXTRACTORS[self.kind](np.array(self.mel_filters, np.float32))
 
 
 class Metadata(BaseModel):

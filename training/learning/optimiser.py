@@ -9,7 +9,7 @@ class KernelMuon(keras.optimizers.Muon):  # type: ignore[misc]
     """Keras leaves convolution kernels to AdamW; this treats them as the matrices that they are."""
 
     def _should_use_adamw(self, variable: Tensor) -> bool:
-        return len(variable.shape) < 2 or variable.path.startswith("head/")
+        return len(variable.shape) < 2 or variable.path.startswith("head")
 
     def _muon_update_step(self, gradient: Tensor, variable: Tensor, rate: Tensor, momentum: Tensor) -> None:
         self.assign(momentum, momentum * self.momentum + gradient)

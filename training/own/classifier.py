@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 from ssde_live.training.learning.dataset import Rows
 from ssde_live.training.learning.fitting import inputs, predict
@@ -30,6 +31,7 @@ class Classifier:
         keras.utils.set_random_seed(seed)
         self.labels_m = np.array(sorted(labels_m))
         self.network = recipe.network(len(labels_m))
+        self._trust = np.ones(self.network.output.shape[1], np.float32)
         self._recipe = recipe
         self._rng = np.random.default_rng(seed)
 
@@ -46,7 +48,8 @@ class Classifier:
         def take_step(features: list[Tensor], classes: Tensor) -> None:
             with tf.GradientTape() as tape:
                 logits = network(features, training=True)
-                loss = surprise(ops.one_hot(classes, len(self.labels_m)), logits) + sum(network.losses)
+                truth = ops.broadcast_to(ops.one_hot(classes, len(self.labels_m))[:, None], logits.shape)
+                loss = surprise(truth, logits) + sum(network.losses)
             optimiser.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
 
         compiled_step = tf.function(take_step)
@@ -61,21 +64,23 @@ class Classifier:
         return np.searchsorted(self.labels_m, rows["targets"])
 
     def predict_m(self, rows: Rows) -> Floats:
-        predicted_m: Floats = self.labels_m[predict(self.network, rows).argmax(axis=1)]
+        predicted_m: Floats = self.labels_m[(self._trust @ predict(self.network, rows)).argmax(axis=1)]
         return predicted_m
 
     def standing(self, rows: Rows) -> Standing:
-        logits, classes = predict(self.network, rows), self.classes(rows)
+        logits, classes = self._trust @ predict(self.network, rows), self.classes(rows)
         return Standing(_loss(logits, classes), float(np.mean(logits.argmax(axis=1) == classes)))
 
-    def temperature(self, held_out: Rows) -> float:
-        """What to divide the logits by, so that probabilities hold on new takes. It never sharpens them."""
-        logits, classes = predict(self.network, held_out), self.classes(held_out)
-        return float(min(np.geomspace(1, 30, 40), key=lambda divisor: _loss(logits / divisor, classes)))
+    def weigh_experts(self, held_out: Rows) -> None:
+        """Trusts each as far as new takes bear it out, which also makes the probabilities hold."""
+        logits, classes = predict(self.network, held_out).astype(float), self.classes(held_out)
+        bounds = [(0.01, 1.5)] * len(self._trust)
+        best = minimize(lambda trust: _loss(trust @ logits, classes), np.ones(len(bounds)), bounds=bounds)
+        self._trust = best.x.astype(np.float32)
 
-    def observation(self, temperature: float, novelty: Tensor) -> list[Tensor]:
+    def observation(self, novelty: Tensor) -> list[Tensor]:
         """The columns of `Observation`. The room is already in the weights, so its term is nil."""
-        probabilities = ops.softmax(self.network.output / temperature)
+        probabilities = ops.softmax(ops.sum(self.network.output * self._trust[:, None], axis=1))
         log_m = np.log(self.labels_m).astype(np.float32)
         mean = ops.sum(probabilities * log_m, axis=1, keepdims=True)
         variance = ops.sum(probabilities * ops.square(mean - log_m), axis=1, keepdims=True)

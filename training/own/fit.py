@@ -46,18 +46,19 @@ def fit_own(
     curves: list[tuple[Standing, Standing]] = []
 
     def note_standing() -> None:
+        classifier.weigh_experts(held_out)
         curves.append((classifier.standing(train[:: len(train) // 500 + 1]), classifier.standing(held_out)))
         progress.advance(fitting)
 
     classifier.fit(train, epochs, note_standing)
-    predicted_m, temperature = classifier.predict_m(held_out), classifier.temperature(held_out)
+    predicted_m = classifier.predict_m(held_out)
     # The figures stand; now the held-out spots are learnt too, as the daemon will meet them.
     everything = np.concatenate([train, held_out])
     classifier.fit(everything, last_epochs, lambda: progress.advance(fitting))
 
     metadata = Metadata(labels_m=tuple(classifier.labels_m), features=feature_settings(recipe.features))
     # Talkers who were not recorded lie somewhat farther out than those who were.
-    observation = classifier.observation(temperature, novelty(classifier.network, everything) / 1.5)
+    observation = classifier.observation(novelty(classifier.network, everything) / 1.5)
     export(classifier.network, observation, metadata, held_out, output)
     report = output.with_suffix(".html")
     write_atomically(report, report_page(output.name, takes, held, curves, held_out["targets"], predicted_m))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import keras
 import numpy as np
-from keras import layers
+from keras import layers, ops
+from ssde_live.estimate.pattern import PATTERN_SHAPE
 from ssde_live.models import SHIPPED_WEIGHTS
 from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network
 from ssde_live.training.learning.optimiser import build_optimiser
@@ -18,7 +19,7 @@ from ssde_live.estimate.model import FeatureKind
 class Recipe:
     features: FeatureKind
     network: Callable[[int], keras.Model]
-    """From the number of labels, a network that gives their logits."""
+    """From the number of labels, a network that gives logits: frame x expert x label."""
     optimiser: Callable[[int], keras.optimizers.Optimizer]
     """From the number of steps."""
     batch: int
@@ -31,14 +32,14 @@ def _our_network(labels: int, *, from_shipped: bool) -> keras.Model:
     if from_shipped:
         with np.load(SHIPPED_WEIGHTS) as weights:
             general.set_weights(list(weights.values()))
-    # In one room, each spot has its own pattern of reflections, which the cepstra show directly.
-    pattern = layers.Dropout(0.3)(layers.Flatten()(general.inputs[1]))
-    pattern = layers.Dense(128, activation="relu")(pattern)
-    summary = layers.Dropout(0.5)(general.get_layer(EMBEDDING_LAYER).output)
-    logits = layers.Dense(labels, kernel_initializer="zeros", name="head")(
-        layers.Concatenate()([summary, pattern])
-    )
-    return keras.Model(general.inputs, logits)
+    # Two experts: reverberation holds anywhere in the room, the pattern only at spots that were recorded.
+    pattern = keras.Input(PATTERN_SHAPE, name="pattern")
+    cues = [general.get_layer(EMBEDDING_LAYER).output, pattern]
+    experts = [
+        layers.Dense(labels, kernel_initializer="zeros", name=f"head{number}")(layers.Dropout(0.2)(cue))
+        for number, cue in enumerate(cues)
+    ]
+    return keras.Model([*general.inputs, pattern], ops.stack(experts, axis=1))
 
 
 def _paper_network(labels: int) -> keras.Model:
@@ -53,7 +54,7 @@ def _paper_network(labels: int) -> keras.Model:
     x = layers.Reshape((x.shape[1], -1))(x)
     x = layers.GRU(64, return_sequences=True, unroll=True, kernel_regularizer=l2, recurrent_regularizer=l2)(x)
     x = layers.Dense(128, activation="relu", name=EMBEDDING_LAYER)(x[:, -1])
-    return keras.Model([image], layers.Dense(labels)(layers.Dropout(0.5)(x)))
+    return keras.Model([image], layers.Reshape((1, labels))(layers.Dense(labels)(layers.Dropout(0.5)(x))))
 
 
 def recipe_named(name: str, *, from_shipped: bool) -> Recipe:
@@ -61,7 +62,7 @@ def recipe_named(name: str, *, from_shipped: bool) -> Recipe:
     if name == "paper":
         return Recipe("log-mel-1", _paper_network, lambda _: keras.optimizers.Adam(1e-4), 128, 30, 0)
     return Recipe(
-        "smear-1",
+        "pattern-1",
         lambda labels: _our_network(labels, from_shipped=from_shipped),
         lambda steps: build_optimiser(steps, 1.5e-3 if from_shipped else 4e-3),
         64,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, signal, stats
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import train_test_split
 from ssde_live.training.learning.dataset import Rows
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.own.classifier import Classifier
@@ -13,6 +14,7 @@ from ssde_live.training.own.recipes import recipe_named
 
 from ssde_live.estimate.frame import Floats
 
+_VALIDATION_SHARE = 0.2
 _GMM_RATE_HZ = 16_000
 _BLOCK = 500
 _PREDICTOR_ORDER = 16
@@ -38,7 +40,9 @@ def method_named(name: str, epochs: int | None) -> Method:
 
     def learn(rows: Rows) -> Predictor:
         classifier = Classifier(recipe, list(np.unique(rows["targets"])), seed=0)
-        classifier.fit(rows, epochs or recipe.epochs)
+        train, validation = train_test_split(rows, test_size=_VALIDATION_SHARE, random_state=0)
+        classifier.fit(train, epochs or recipe.epochs)
+        classifier.weigh_experts(validation)
         return classifier.predict_m
 
     return Method(extractor.rate_hz, lambda samples: extractor(samples)._asdict(), learn)
