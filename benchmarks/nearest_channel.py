@@ -1,0 +1,79 @@
+"""How often an event names the nearer of two microphones, whose gains differ by up to 10 dB.
+
+Usage: .venv/bin/python benchmarks/nearest_channel.py DATA_DIR [--split test] [--files 4] [--model FILE]
+"""
+
+import argparse
+import itertools
+import os
+import statistics
+import zlib
+from collections import defaultdict
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import numpy as np
+from scipy import signal
+from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, Bench
+
+from ssde_live.estimate.events import EventGrouper
+from ssde_live.loading import load_model
+
+RATIO = (1.8, 2.2)
+GAIN_DB = 10
+
+
+def pairs(responses):
+    """Responses of one room, by room, the second about twice as far as the first."""
+    found = defaultdict(list)
+    for near, far in itertools.permutations(responses, 2):
+        if near.room == far.room and RATIO[0] <= far.distance_m / near.distance_m <= RATIO[1]:
+            found[near.room].append((near, far))
+    return found
+
+
+def hear_both(bench, near, far, number):
+    """The readings of each channel for one utterance, and the nearer channel's number."""
+    rng = np.random.default_rng([zlib.crc32(f"{near.path.name}{far.path.name}".encode()), number])
+    dry = bench.dry(rng, "speech", int(rng.integers(1000)))
+    files = [bench.record(rng, signal.fftconvolve(dry, each.read(FILE_RATE_HZ))) for each in (near, far)]
+    # Equally loud at first, so that the gains alone decide which is louder.
+    gains_db = (-36, -36 + rng.uniform(-GAIN_DB, GAIN_DB))
+    heard = [bench.listen(f * 10 ** (db / 20) / f.std()) for f, db in zip(files, gains_db, strict=True)]
+    channels = [int(channel) for channel in rng.permutation([1, 2])]
+    return dict(zip(channels, heard, strict=True)), channels[0]
+
+
+def ended_events(readings):
+    grouper = EventGrouper()
+    moments = (dict(zip(readings, each, strict=True)) for each in zip(*readings.values(), strict=True))
+    told = [grouper.hear(moment, moment[1].offset_s) for moment in moments]
+    return [report for report in [*told, grouper.end()] if report and report.phase == "end"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--split", choices=["train", "validation", "test"], default="test")
+    parser.add_argument("--files", type=int, default=4, help="utterances for each pair of responses")
+    parser.add_argument("--model", type=Path)
+    arguments = parser.parse_args()
+    model = load_model(arguments.model)
+    bench = Bench(model, arguments.data_dir, arguments.split, files_per_response=1)
+
+    print(f"Model {model.id}, {arguments.split} rooms. A guess is right in 50%.\n")
+    print("| Room | Events | Right |\n|---|---|---|")
+    shares = []
+    for room, found in sorted(pairs(bench.responses(arguments.split)).items()):
+        right = []
+        for (near, far), number in itertools.product(found, range(arguments.files)):
+            readings, nearer = hear_both(bench, near, far, number)
+            right += [event.nearest_channel == nearer for event in ended_events(readings)]
+        shares.append(statistics.fmean(right))
+        print(f"| {room} | {len(right)} | {shares[-1]:.1%} |", flush=True)
+    print(f"| Mean of the rooms | | {statistics.fmean(shares):.1%} |")
+
+
+if __name__ == "__main__":
+    main()
