@@ -1,24 +1,21 @@
-"""The capture process: the only code that touches PortAudio.
+"""The capture process of a card: the only code that touches PortAudio.
 
 PortAudio can hang or crash when a card goes away, and never refreshes its list of devices. So each
 attempt gets a process of its own, which never closes the card: it exits or is killed. It imports
 little, and no numpy, to start fast and stay small.
 
-Its one argument is JSON: {"device": name or null, "channels": [1]}, or null to list the inputs.
+Its request is {"device": name or null, "channels": [1]}, or null to list the inputs.
 """
 
-import json
-import os
 import queue
-import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ssde_live.audio import child
 from ssde_live.audio.devices import Input, choose_input
-from ssde_live.audio.packets import Kind, pack
+from ssde_live.audio.packets import Kind, pack, pack_json
 from ssde_live.errors import SourceError
 
 RATE_HZ = 44_100
@@ -28,40 +25,14 @@ BACKLOG_BLOCKS = 20
 MIN_OPENED_CHANNELS = 4
 
 
-def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a driver prints must not land among the packets
-    try:
-        for packet in _packets(json.loads(sys.argv[1])):
-            pipe.write(packet)
-            pipe.flush()
-    finally:
-        os._exit(0)  # sounddevice's own clean-up can hang
-
-
-def _exit_with_parent() -> None:
-    """Standard input closes when the parent dies, even by SIGKILL."""
-    os.read(0, 1)
-    os._exit(0)
-
-
 def _packets(request: dict[str, Any] | None) -> Iterator[bytes]:
-    try:
-        portaudio = _load_portaudio()
-        inputs = _list_inputs(portaudio)
-        if request is None:
-            yield _json_packet(Kind.INPUTS, list(inputs))
-        else:
-            chosen = choose_input(request["device"], list(inputs))
-            yield from _record(portaudio, inputs[chosen], chosen, request["channels"])
-    except Exception as error:  # the one boundary: the parent hears of every failure in words
-        fault = error if isinstance(error, SourceError) else SourceError(f"Capture failed: {error}.")
-        yield _json_packet(Kind.FAULT, [str(fault), fault.state, fault.lasting])
-
-
-def _json_packet(kind: Kind, value: object) -> bytes:
-    return pack(kind, json.dumps(value).encode())
+    portaudio = _load_portaudio()
+    inputs = _list_inputs(portaudio)
+    if request is None:
+        yield pack_json(Kind.INPUTS, list(inputs))
+    else:
+        chosen = choose_input(request["device"], list(inputs))
+        yield from _record(portaudio, inputs[chosen], chosen, request["channels"])
 
 
 def _load_portaudio() -> Any:
@@ -114,7 +85,7 @@ def _record(portaudio: Any, index: int, chosen: Input, channels: list[int]) -> I
         rate_hz, round(BLOCK_S * rate_hz), index, opened, "float32", latency=3 * BLOCK_S, callback=on_audio
     )
     stream.start()
-    yield _json_packet(Kind.OPENED, [chosen.lasting_name, rate_hz])
+    yield pack_json(Kind.OPENED, [chosen.lasting_name, rate_hz])
     sent = 0
     while True:
         number, ended_at_s, data = backlog.get()
@@ -125,4 +96,4 @@ def _record(portaudio: Any, index: int, chosen: Input, channels: list[int]) -> I
 
 
 if __name__ == "__main__":
-    main()
+    child.serve(_packets)

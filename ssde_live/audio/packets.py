@@ -1,5 +1,6 @@
 """What the capture process writes to its parent: a header, then a payload."""
 
+import json
 import struct
 from enum import IntEnum
 
@@ -16,3 +17,7 @@ class Kind(IntEnum):
 
 def pack(kind: Kind, payload: bytes, ended_at_s: float = 0.0, lost_blocks: int = 0) -> bytes:
     return HEADER.pack(kind, len(payload), ended_at_s, lost_blocks) + payload
+
+
+def pack_json(kind: Kind, value: object) -> bytes:
+    return pack(kind, json.dumps(value).encode())

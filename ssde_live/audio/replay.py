@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssde_live.audio.files import AudioFile
-from ssde_live.audio.source import Block
+from ssde_live.audio.source import RETRY_S, Block
 
 BLOCK_S = 0.1
 
@@ -19,6 +19,7 @@ class ReplaySource:
     channels: tuple[int, ...]
     loop: bool = False
     speed: float = 1.0
+    longest_retry_s: float = RETRY_S
 
     async def blocks(self) -> AsyncGenerator[Block, None]:
         due_at_s = time.monotonic()

@@ -1,11 +1,14 @@
 """The one interface of everything that the daemon can listen to."""
 
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+RETRY_S = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,7 @@ class Block:
 class Source(Protocol):
     name: str  # as the user gave it; safe to log and publish
     channels: tuple[int, ...]
+    longest_retry_s: float  # the wait between attempts doubles from RETRY_S up to this
 
     def blocks(self) -> AsyncGenerator[Block, None]:
         """Open the source and yield its audio as it happens. Closing the generator releases it.
@@ -33,3 +37,9 @@ class Source(Protocol):
         It raises SourceError when the audio stops, and may then be called again. It returns only if
         there will never be more.
         """
+
+
+async def first_block(source: Source) -> Block:
+    """Only an open source tells its name and rate."""
+    async with aclosing(source.blocks()) as blocks:
+        return await anext(blocks)
