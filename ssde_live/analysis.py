@@ -4,22 +4,21 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from ssde_live.audio.files import AudioFile
-from ssde_live.config import Settings
 from ssde_live.errors import AudioError
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import FRAME_S
 from ssde_live.loading import load_calibration, load_model
 from ssde_live.pipeline import Heard, Pipeline
 from ssde_live.serve.messages import Prediction
+from ssde_live.settings import Settings
 
 
 class Analyzer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model = load_model(settings.model)
-        self._calibration = (
-            load_calibration(settings.calibration, self._model) if settings.calibration else None
-        )
+        paths = {n: settings.input_of(n).calibration or settings.calibration for n in settings.channels}
+        self._calibrations = {n: load_calibration(path, self._model) for n, path in paths.items() if path}
         self._seq = itertools.count(1)
 
     def predictions(
@@ -27,7 +26,7 @@ class Analyzer:
     ) -> Iterator[Prediction]:
         """Yield in order of time. `on_progress` gets the seconds done, and the total where it is known."""
         channels = self._settings.channels
-        pipelines = [self._new_pipeline() for _ in channels]
+        pipelines = [self._new_pipeline(channel) for channel in channels]
         done_s = 0.0
         with AudioFile(path, channels) as file:
             for block in file.blocks():
@@ -40,9 +39,11 @@ class Analyzer:
             raise AudioError(f"{path}: too short: {done_s:.2f} s. A distance needs {FRAME_S:g} s of audio.")
         yield from self._predict(path, last_frames)
 
-    def _new_pipeline(self) -> Pipeline:
+    def _new_pipeline(self, channel: int) -> Pipeline:
         estimator = Estimator(
-            self._model, threshold_dbfs=self._settings.threshold_dbfs, calibration=self._calibration
+            self._model,
+            threshold_dbfs=self._settings.threshold_of(channel),
+            calibration=self._calibrations.get(channel),
         )
         return Pipeline(self._model, estimator, self._settings.hop_s)
 

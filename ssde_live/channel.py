@@ -1,8 +1,9 @@
 """One input of the running daemon: its pipeline, its state and what it has learned."""
 
+import logging
+
 from ssde_live.audio.source import Block
 from ssde_live.calibrator import Calibrator
-from ssde_live.config import Settings
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import Floats
@@ -10,6 +11,7 @@ from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
 from ssde_live.estimate.room import RoomState
 from ssde_live.pipeline import Heard, Pipeline
+from ssde_live.settings import Settings
 from ssde_live.state_dir import InputStore
 from ssde_live.states import State
 
@@ -24,6 +26,8 @@ SIGNAL_FAULTS = {
     "broken": (State.BROKEN_SIGNAL, "The input delivers NaN or infinite samples. Check its driver."),
 }
 
+log = logging.getLogger(__name__)
+
 
 class Channel:
     def __init__(self, number: int, model: Model, settings: Settings, named: Calibration | None) -> None:
@@ -31,13 +35,18 @@ class Channel:
         self.state = State.STARTING
         self.detail: str | None = None
         self.reading: Reading | None = None
-        self.calibrator = Calibrator(model, number, settings.threshold_dbfs, named)
+        self.calibrator = Calibrator(model, number, settings.threshold_of(number), named)
         self._model = model
         self._settings = settings
         self._store: InputStore | None = None
         self._pipeline = self._new_pipeline(None)
         self._saved_room: RoomState | None = None
         self._other_state_s = 0.0
+        self._is_elsewhere = False
+
+    @property
+    def calibration_set_aside(self) -> bool:
+        return self._is_elsewhere and self.calibrator.in_use is not None
 
     def hear(self, samples: Floats, block: Block) -> list[Heard]:
         if block.input_name and (self._store is None or self._store.input_name != block.input_name):
@@ -51,6 +60,7 @@ class Channel:
         frames = self._pipeline.push(samples, block.rate_hz, follows_gap=block.follows_gap)
         for heard in frames:
             self._judge_signal(heard.reading)
+            self._note_calibration(heard.reading.calibration_set_aside)
         return frames
 
     def flush(self) -> list[Heard]:
@@ -75,8 +85,19 @@ class Channel:
         self.save_room()  # so that a folder that cannot be written is reported now
 
     def _new_pipeline(self, room: RoomState | None) -> Pipeline:
-        estimator = Estimator(self._model, threshold_dbfs=self._settings.threshold_dbfs, room=room)
+        estimator = Estimator(self._model, threshold_dbfs=self._settings.threshold_of(self.number), room=room)
         return Pipeline(self._model, estimator, self._settings.hop_s)
+
+    def _note_calibration(self, is_set_aside: bool) -> None:
+        if is_set_aside and not self._is_elsewhere:
+            log.warning(
+                "Channel %d: the calibration is set aside, because the room sounds like another one. "
+                "Distances are uncertain until you calibrate again or remove it.",
+                self.number,
+            )
+        elif self._is_elsewhere and not is_set_aside and self.calibrator.in_use:
+            log.info("Channel %d: the calibration fits the room, and is in use.", self.number)
+        self._is_elsewhere = is_set_aside
 
     def _judge_signal(self, reading: Reading) -> None:
         is_first, self.reading = self.reading is None, reading

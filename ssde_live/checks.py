@@ -10,14 +10,15 @@ from ssde_live import storage
 from ssde_live.audio.card import list_inputs
 from ssde_live.audio.source import Block
 from ssde_live.channel import SIGNAL_FAULTS
-from ssde_live.config import Settings
 from ssde_live.errors import AudioError
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.model import Model
 from ssde_live.loading import load_model
 from ssde_live.pipeline import Pipeline
 from ssde_live.serve import server
-from ssde_live.startup import choose_source, named_calibrations
+from ssde_live.settings import Settings
+from ssde_live.sources import choose_source
+from ssde_live.startup import named_calibrations
 
 _LISTEN_S = 2.3
 _FAINT_DBFS = -85
@@ -48,6 +49,8 @@ class Checks:
         return f"{self._model.name} ({self._model.id}) loads."
 
     def _check_portaudio(self) -> str:
+        if self._settings.url:
+            return "A camera does not need it."
         return f"It loads. Inputs found: {len(asyncio.run(list_inputs()))}."
 
     def _check_permissions(self) -> str:
@@ -88,14 +91,15 @@ class Checks:
         return " ".join(levels)
 
     def _check_calibration(self) -> str | None:
-        if not self._settings.calibration:
+        paths = [self._settings.calibration, *(each.calibration for each in self._settings.inputs.values())]
+        if not any(paths):
             return "No file is set."
         if not self._model:
             return None
         for channel, calibration in named_calibrations(self._settings, self._model).items():
             if self._blocks and (input_name := self._blocks[0].input_name):
                 calibration.check(self._model, input_name, channel)
-        return f"{self._settings.calibration} fits."
+        return " ".join(f"{path} fits." for path in paths if path)
 
     def _check_state_dir(self) -> str:
         storage.check_writable(self._settings.state_dir / "token")

@@ -1,122 +1,21 @@
-"""Settings: one TOML file, overridden by SSDE_LIVE_* variables, overridden by flags."""
+"""Reads settings: one TOML file, overridden by SSDE_LIVE_* variables, overridden by flags."""
 
 import difflib
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
 
-import platformdirs
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    SecretStr,
-    StringConstraints,
-    ValidationError,
-    model_validator,
-)
-from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, PydanticBaseSettingsSource
+from pydantic import BaseModel, ValidationError
+from pydantic_settings import EnvSettingsSource
 
 from ssde_live.errors import ConfigError
+from ssde_live.settings import ENV_PREFIX, SOURCE_KEYS, InputSettings, Settings, ZoneSettings
 
-ENV_PREFIX = "SSDE_LIVE_"
-SOURCE_KEYS = ("device", "file", "demo")
-_PATH_KEYS = ("file", "model", "calibration", "state_dir", "tls_cert", "tls_key")
-
-
-def _as_list(value: object) -> object:
-    """Flags and variables give a list as `1,2`, or as a TOML file would."""
-    if isinstance(value, str):
-        return [item.strip("\"'") for item in value.strip("[] ").replace(",", " ").split()]
-    return [value] if isinstance(value, int) else value
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a number is needed")
-    return value
-
-
-def _distinct(channels: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(channels))
-
-
-def _as_path(value: object) -> object:
-    if value == "":
-        raise ValueError("a path is needed")
-    # Unlike Path.expanduser, this leaves an unknown ~user for the open to report.
-    return os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
-
-
-_Number = BeforeValidator(_not_boolean)
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Path = Annotated[Path, BeforeValidator(_as_path)]
-_Channel = Annotated[int, Field(ge=1, le=64), _Number]
-_HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[\w.-]+$")]
-_Origin = Annotated[
-    str,
-    StringConstraints(to_lower=True, pattern=r"^(?i)https?://[\w.:\[\]-]+/?$"),
-    AfterValidator(lambda origin: origin.rstrip("/")),
-]
-
-
-class Settings(BaseSettings, env_prefix=ENV_PREFIX, env_ignore_empty=True, extra="forbid"):
-    """Each description ends the sentence "Give ...", in the message for a bad value."""
-
-    version: int = Field(1, ge=1, le=1, description="1, the only version that this release reads")
-
-    device: _Text | None = Field(None, description="a name from `ssde-live devices`, in quotes")
-    file: _Path | None = Field(None, description="the path of a recording")
-    demo: bool = Field(False, description="true or false")
-    loop: bool = Field(False, description="true or false")
-    speed: Annotated[float, _Number] = Field(1, ge=0.1, le=10_000, description="a factor from 0.1 to 10000")
-    channels: Annotated[
-        tuple[_Channel, ...], NoDecode, BeforeValidator(_as_list), AfterValidator(_distinct)
-    ] = Field((1,), min_length=1, description="input numbers, counted from 1, such as [1]")
-
-    model: _Path | None = Field(None, description="the path of an ONNX model")
-    calibration: _Path | None = Field(None, description="the path of a file from `ssde-live calibrate`")
-    hop_s: Annotated[float, _Number] = Field(1, ge=0.05, le=1, description="seconds, from 0.05 to 1")
-    threshold_dbfs: Annotated[float | None, _Number] = Field(
-        None, ge=-120, le=0, description="a level from -120 to 0, or leave it out to follow the noise floor"
-    )
-
-    host: _Text = Field("127.0.0.1", description='an address, such as "127.0.0.1" or "0.0.0.0"')
-    port: Annotated[int, _Number] = Field(8765, ge=0, le=65535, description="a whole number up to 65535")
-    token: SecretStr | None = Field(None, min_length=16, description="at least 16 characters")
-    allowed_hosts: Annotated[tuple[_HostName, ...], NoDecode, BeforeValidator(_as_list)] = Field(
-        (), description='names with no scheme or port, such as ["hall.example.org"]'
-    )
-    allowed_origins: Annotated[tuple[_Origin, ...], NoDecode, BeforeValidator(_as_list)] = Field(
-        (), description='origins with no path, such as ["https://panel.example.org"]'
-    )
-    tls_cert: _Path | None = Field(None, description="the path of a PEM certificate")
-    tls_key: _Path | None = Field(None, description="the path of a PEM key")
-    max_clients: Annotated[int, _Number] = Field(800, ge=1, le=10_000, description="a count from 1 to 10000")
-
-    state_dir: _Path = Field(
-        default_factory=lambda: platformdirs.user_state_path("ssde-live"), description="a folder's path"
-    )
-    log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
-    ] = Field("info", description='"debug", "info", "warning" or "error"')
-
-    @classmethod
-    def settings_customise_sources(
-        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # load_settings() stacks the layers itself, so that an error can say where a value came from.
-        return (init_settings,)
-
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
-        if len(chosen := [key for key in SOURCE_KEYS if getattr(self, key)]) > 1:
-            raise ValueError(f"{' and '.join(chosen)} are both set. Choose one source.")
-        if self.tls_key and not self.tls_cert:
-            raise ValueError("tls_key is set without tls_cert. Set both.")
-        return self
+_PATH_KEYS = ("file", "model", "calibration", "state_dir", "tls_cert", "tls_key", "mqtt_ca")
+_SECRET_KEYS = ("token", "url", "mqtt_url")
+_SECTIONS: dict[str, type[BaseModel]] = {"inputs": InputSettings, "zones": ZoneSettings}
 
 
 def load_settings(path: Path | None, flags: Mapping[str, object]) -> Settings:
@@ -157,9 +56,11 @@ def _read_file(path: Path) -> dict[str, Any]:
             'Write lines such as device = "US-4x4", with plain quotes and spaces.'
         ) from None
     # A service's working directory is nowhere near its config.
-    for key in _PATH_KEYS:
-        if isinstance(value := values.get(key), str) and value and not value.startswith("~"):
-            values[key] = path.parent / value
+    inputs = values.get("inputs")
+    for table in (values, *(inputs.values() if isinstance(inputs, dict) else ())):
+        for key in _PATH_KEYS if isinstance(table, dict) else ():
+            if isinstance(value := table.get(key), str) and value and not value.startswith("~"):
+                table[key] = path.parent / value
     return values
 
 
@@ -169,19 +70,34 @@ def _read_environment() -> dict[str, Any]:
     return EnvSettingsSource(Settings)() | dict.fromkeys(sorted(misspelt))
 
 
-def _explain_unknown(key: str, value: object, origin: str) -> str:
-    if isinstance(value, dict):
-        fix = f"The file has no sections: remove the line [{key}]."
-    elif close := difflib.get_close_matches(key.lower(), Settings.model_fields, n=1):
+def _explain_unknown(key: str, value: object, origin: str, known: type[BaseModel] = Settings) -> str:
+    if isinstance(value, dict) and known is Settings:
+        fix = f"The only sections are [zones.NAME] and [inputs.N]: remove the line [{key}]."
+    elif known is not Settings and key in Settings.model_fields and key != "name":
+        fix = "Move that line above the first section."
+    elif close := difflib.get_close_matches(key.lower(), known.model_fields, n=1):
         fix = f'Did you mean "{close[0]}"?'
     else:
-        fix = f"The keys are: {', '.join(Settings.model_fields)}."
+        fix = f"The keys are: {', '.join(known.model_fields)}."
     return f'Unknown key "{key}" {origin}. {fix}'
 
 
 def _explain_invalid(problem: Mapping[str, Any], values: dict[str, Any], origins: dict[str, str]) -> str:
     if not problem["loc"]:
         return str(problem["ctx"]["error"])
-    key = problem["loc"][0]
-    shown = "" if key == "token" else f": {values[key]!r}"
-    return f'Bad value for "{key}" {origins[key]}{shown}. Give {Settings.model_fields[key].description}.'
+    key, *inner = problem["loc"]
+    if key in _SECTIONS and inner and inner[-1] != "[key]":
+        known, where = _SECTIONS[key], f"under [{key}.{inner[0]}] {origins[key]}"
+        if problem["type"] == "extra_forbidden":
+            return _explain_unknown(inner[1], problem["input"], where, known)
+        if len(inner) > 1:
+            return _explain_bad(inner[1], problem["input"], where, known)
+        if problem["type"] == "value_error":
+            return f"Bad values {where}. {problem['ctx']['error']}"
+    return _explain_bad(key, values[key], origins[key], Settings)
+
+
+def _explain_bad(key: str, value: object, origin: str, known: type[BaseModel]) -> str:
+    # A secret that is typed below a section's heading lands in that section.
+    shown = "" if key in _SECRET_KEYS or key in _SECTIONS else f": {value!r}"
+    return f'Bad value for "{key}" {origin}{shown}. Give {known.model_fields[key].description}.'

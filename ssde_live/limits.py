@@ -1,6 +1,9 @@
-"""Bounds on calibration takes, the same for the command and the API."""
+"""Bounds that commands show in --help, and share with the code behind them."""
 
 TAKE_S = 20.0
 MIN_TAKE_S = 5.0
 MAX_TAKE_S = 300.0
 MAX_TAKES = 20
+
+CLIPS = 60  # at each position of a recording
+MAX_CLIPS = 10_000

@@ -4,21 +4,19 @@ import asyncio
 import logging
 import signal
 import socket
+import ssl
 
 from ssde_live import systemd
-from ssde_live.audio.card import CardSource
-from ssde_live.audio.files import AudioFile
-from ssde_live.audio.replay import ReplaySource
-from ssde_live.audio.source import Source
-from ssde_live.config import Settings
 from ssde_live.daemon import Daemon
+from ssde_live.errors import ConfigError
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.model import Model
 from ssde_live.loading import load_calibration, load_model
-from ssde_live.models import DEMO_CLIP
 from ssde_live.serve import server
 from ssde_live.serve.access import Access
 from ssde_live.serve.app import create_app
+from ssde_live.settings import Settings
+from ssde_live.sources import choose_source
 from ssde_live.state_dir import load_token
 
 log = logging.getLogger(__name__)
@@ -27,27 +25,22 @@ log = logging.getLogger(__name__)
 def build_daemon(settings: Settings) -> Daemon:
     """Check every file that the settings name. It opens no card or port, and writes nothing."""
     server.check_tls(settings.tls_cert, settings.tls_key)
+    _broker_trust(settings)
     model = load_model(settings.model)
     return Daemon(settings, choose_source(settings), model, named_calibrations(settings, model))
 
 
-def choose_source(settings: Settings) -> Source:
-    path = DEMO_CLIP if settings.demo else settings.file
-    if path is None:
-        return CardSource(settings.device, settings.channels)
-    with AudioFile(path, settings.channels):
-        name = "demo" if settings.demo else str(path)
-        return ReplaySource(name, path, settings.channels, settings.demo or settings.loop, settings.speed)
-
-
 def named_calibrations(settings: Settings, model: Model) -> dict[int, Calibration]:
-    """The `calibration` setting, by channel: it serves the channel that it was made on, else all of them."""
-    if not settings.calibration:
-        return {}
-    calibration = load_calibration(settings.calibration, model)
-    if calibration.channel in settings.channels:
-        return {calibration.channel: calibration}
-    return dict.fromkeys(settings.channels, calibration)
+    """By channel: its own file, else the shared one, which serves the channel it was made on, or all."""
+    named = {}
+    if settings.calibration:
+        shared = load_calibration(settings.calibration, model)
+        served = [shared.channel] if shared.channel in settings.channels else settings.channels
+        named = dict.fromkeys(served, shared)
+    for channel in settings.channels:
+        if path := settings.input_of(channel).calibration:
+            named[channel] = load_calibration(path, model)
+    return named
 
 
 async def serve(daemon: Daemon, settings: Settings) -> None:
@@ -63,13 +56,36 @@ async def serve(daemon: Daemon, settings: Settings) -> None:
             tls_cert=settings.tls_cert,
             tls_key=settings.tls_key,
         ):
-            log.info("Serving %s", server.websocket_url(listener, has_tls=bool(settings.tls_cert)))
+            url = server.websocket_url(listener, has_tls=bool(settings.tls_cert))
+            log.info("Serving %s and the dashboard at http%s", url, url.removeprefix("ws").removesuffix("ws"))
+            _start_mqtt(daemon, settings)
             systemd.notify("READY=1", "STATUS=starting")
             try:
                 await daemon.run(stop)
             finally:
                 systemd.notify("STOPPING=1")
             await asyncio.sleep(0.05)  # for the last messages to go out
+
+
+def _start_mqtt(daemon: Daemon, settings: Settings) -> None:
+    if settings.mqtt_url:
+        from ssde_live.serve.mqtt import MqttBridge
+
+        trust, prefix = _broker_trust(settings), settings.mqtt_discovery_prefix
+        bridge = MqttBridge(daemon, settings.mqtt_url, trust, prefix, takes_commands=settings.mqtt_control)
+        daemon.mqtt_health = bridge.health
+        bridge.start()
+
+
+def _broker_trust(settings: Settings) -> ssl.SSLContext | None:
+    if not (settings.mqtt_url and settings.mqtt_url.scheme == "mqtts"):
+        return None
+    try:
+        return ssl.create_default_context(cafile=settings.mqtt_ca)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot load mqtt_ca {settings.mqtt_ca}: {error.strerror}. Give a PEM certificate."
+        ) from None
 
 
 def _access(settings: Settings, listener: socket.socket) -> Access:

@@ -1,6 +1,8 @@
 """What the daemon keeps across restarts.
 
     token
+    events.db
+    pause.json
     inputs/INPUT/CHANNEL/MODEL_ID.room.json
     inputs/INPUT/CHANNEL/MODEL_ID.calibration.json
 

@@ -26,10 +26,14 @@ def keep_copy(path: Path) -> Path | None:
     with _writing(path):
         if not path.exists():
             return None
-        copies = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
-        copy = next(copy for copy in copies if not copy.exists())
+        copy = _free_backup(path)
         write_atomically(copy, path.read_bytes(), mode=path.stat().st_mode & 0o777)
     return copy
+
+
+def move_aside(path: Path) -> Path:
+    with _writing(path):
+        return path.rename(_free_backup(path))
 
 
 def remove(path: Path) -> None:
@@ -43,6 +47,11 @@ def check_writable(path: Path) -> None:
         raise StorageError(f"Cannot write {path}: it is a folder. Give a file's name.")
     with _writing(path), tempfile.TemporaryFile(dir=path.parent, buffering=0) as probe:
         probe.write(b"\0")
+
+
+def _free_backup(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 @contextmanager

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssde_live.config import Settings, load_settings
+from ssde_live.config import load_settings
 from ssde_live.errors import ConfigError
+from ssde_live.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 
@@ -60,6 +61,16 @@ def test_a_file_from_windows_reads_like_a_clean_one(load):
         ("device = US-4x4", "not valid TOML.*line 1"),
         ('device = "a"\ndemo = true', "device and demo are both set"),
         ('tls_key = "k"', "without tls_cert"),
+        ('url = "http://cam"', "such as rtsp://"),
+        ("[zones.door]\nunder = 1", r'"under" under \[zones.door\].*Did you mean "under_m"'),
+        ("[zones.door]\nunder_m = 150", r'"under_m" under \[zones.door\].*: 150. Give metres'),
+        ("[zones.door]\nunder_m = 1\nport = 9", "Move that line above the first section"),
+        ("[zones.door]\nunder_m = 1\nover_m = 2", "more than over_m"),
+        ("[zones.door]", "Give under_m, over_m or both"),
+        ("zones.Door.under_m = 1\nzones.door.under_m = 2", "differ only in case"),
+        ('[[zones]]\nname = "door"', 'such as .zones."at the door"'),
+        ("[inputs.door]\nname = 'a'", r"such as \[inputs.1\]"),
+        ('inputs.1.name = "a\\nb"', r'"name" under \[inputs.1\]'),
     ],
 )
 def test_a_mistake_names_the_key_and_the_fix(load, text, message):
@@ -73,10 +84,38 @@ def test_a_misspelt_variable_is_refused(monkeypatch):
         load_settings(None, {})
 
 
-def test_a_refused_token_is_not_shown(load):
-    with pytest.raises(ConfigError, match="at least 16") as caught:
-        load('token = "hunter2"')
+@pytest.mark.parametrize(
+    "text",
+    [
+        'token = "hunter2"',
+        'url = "rtps://a:hunter2@cam"',
+        'mqtt_url = "a:hunter2@b"',
+        'zones.token = "hunter2"',
+    ],
+)
+def test_a_refused_secret_is_not_shown(load, text):
+    with pytest.raises(ConfigError, match="Bad value") as caught:
+        load(text)
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_input_has_its_own_name_gate_and_calibration(load, tmp_path):
+    settings = load(
+        'threshold_dbfs = -50\n[inputs.2]\nname = "Door"\nthreshold_dbfs = 0\ncalibration = "d.json"'
+    )
+    assert [(settings.name_of(n), settings.threshold_of(n)) for n in (1, 2)] == [
+        ("Channel 1", -50),
+        ("Door", 0),
+    ]
+    assert settings.input_of(2).calibration == tmp_path / "d.json"
+
+
+def test_zones_come_from_a_file_or_a_variable_and_need_their_channel(load, monkeypatch):
+    from_file = load('[zones."at the door"]\nunder_m = "150 cm"').watched_zones()
+    monkeypatch.setenv("SSDE_LIVE_ZONES", '{"at the door": {"under_m": 1.5}}')
+    assert from_file == load("").watched_zones() == [("at the door", 0, 1.5, None)]
+    with pytest.raises(ConfigError, match="Add that to channels"):
+        load("", zones={"stairs": {"over_m": 1, "channel": 2}}).watched_zones()
 
 
 @given(

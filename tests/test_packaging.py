@@ -37,7 +37,9 @@ def repository(tmp_path_factory):
 def assert_installs_and_runs(requirement, folder, start_daemon):
     shell("uv", "venv", "--python", sys.executable, folder / "venv", cwd=folder)
     shell("uv", "pip", "install", "--python", folder / "venv", requirement, cwd=folder)
-    with start_daemon("--demo", command=[folder / "venv/bin/ssde-live"]).subscribe() as subscriber:
+    daemon = start_daemon("--demo", command=[folder / "venv/bin/ssde-live"])
+    assert [daemon.http.get(path).status_code for path in ("/", "/web/main.js", "/metrics")] == [200] * 3
+    with daemon.subscribe() as subscriber:
         assert 0.3 < subscriber.next("prediction")["distance_m"] < 10
 
 

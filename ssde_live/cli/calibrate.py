@@ -21,8 +21,9 @@ def calibrate(
     ] = None,
     distances: Annotated[str, Option(metavar="M,M", help="Where to stand, live.")] = "1,2,3",
     seconds: Annotated[float, Option(min=MIN_TAKE_S, max=MAX_TAKE_S, help="Talking time at each.")] = TAKE_S,
-    countdown: Annotated[int, Option(min=0, max=60, help="Seconds to get into place.")] = 3,
+    countdown: options.Countdown = 3,
     device: options.Device = None,
+    url: options.Url = None,
     channels: options.Channels = None,
     model: options.Model = None,
     threshold_dbfs: options.Threshold = None,
@@ -43,10 +44,11 @@ def calibrate(
     settings = options.settings_of(context)
     if len(settings.channels) > 1:
         raise ConfigError("A calibration is for one channel. Choose it with --channels.")
+    [channel] = settings.channels
     storage.check_writable(output)  # before anyone talks for a minute
     loaded = load_model(settings.model)
     if clips:
-        calibration = calibrate_from_clips(clips, loaded, settings.channels[0], settings.threshold_dbfs)
+        calibration = calibrate_from_clips(clips, loaded, channel, settings.threshold_of(channel))
     else:
         calibration = Guide(settings, loaded, seconds, countdown).calibrate(distances_m)
     kept = save_calibration(output, calibration)

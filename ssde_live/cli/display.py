@@ -82,7 +82,9 @@ class LiveView:
         return Text.assemble(
             f"\n{printable(status.source)} channel {status.channel}: ",
             (status.state, "green" if status.state is State.LISTENING else "yellow"),
-            ", calibrated\n  " if status.calibrated else "\n  ",
+            ", paused" * status.paused,
+            ", calibration set aside" if status.calibration_set_aside else ", calibrated" * status.calibrated,
+            "\n  ",
             level_meter(status.level_dbfs, status.threshold_dbfs),
             "\n  distance ",
             distance,

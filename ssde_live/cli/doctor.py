@@ -10,6 +10,7 @@ from ssde_live.errors import SsdeError
 def doctor(
     context: typer.Context,
     device: options.Device = None,
+    url: options.Url = None,
     channels: options.Channels = None,
     model: options.Model = None,
     calibration: options.Calibration = None,

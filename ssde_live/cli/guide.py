@@ -2,31 +2,31 @@
 
 import asyncio
 import sys
-import time
 from contextlib import aclosing
 
 import typer
 
-from ssde_live.audio.card import CardSource
+from ssde_live.audio.source import first_block
 from ssde_live.cli.display import level_meter, progress_bar
-from ssde_live.cli.terminal import printable
-from ssde_live.config import Settings
+from ssde_live.cli.terminal import await_start, printable
 from ssde_live.errors import CalibrationError, SourceError
 from ssde_live.estimate.calibration import Calibration, Take, fit_calibration
 from ssde_live.estimate.model import Model
+from ssde_live.settings import Settings
+from ssde_live.sources import choose_microphone
 from ssde_live.takes import TakeRecorder
 
 
 class Guide:
     def __init__(self, settings: Settings, model: Model, take_s: float, countdown_s: int) -> None:
-        self._source = CardSource(settings.device, settings.channels)
-        self._threshold_dbfs = settings.threshold_dbfs
+        self._source = choose_microphone(settings)
+        self._threshold_dbfs = settings.threshold_of(settings.channels[0])
         self._model = model
         self._take_s = take_s
         self._countdown_s = countdown_s
 
     def calibrate(self, distances_m: list[float]) -> Calibration:
-        input_name, channel = asyncio.run(self._find_input()), self._source.channels[0]
+        input_name, channel = asyncio.run(first_block(self._source)).input_name, self._source.channels[0]
         print(f'Calibrating "{printable(input_name)}", channel {channel}.')
         print("Measure from your mouth to the microphone. Face it, and talk or read aloud as you usually do.")
         takes = {distance_m: self._take(distance_m) for distance_m in distances_m}
@@ -41,18 +41,10 @@ class Guide:
                 if typer.confirm(f"Record {distance_m:g} m again?", default=True):
                     takes[distance_m] = self._take(distance_m)
 
-    async def _find_input(self) -> str | None:
-        async with aclosing(self._source.blocks()) as blocks:
-            return (await anext(blocks)).input_name
-
     def _take(self, distance_m: float) -> Take:
         while True:
-            print(f"\nPress Enter, then talk for {self._take_s:g} s at {distance_m:g} m.", flush=True)
-            if not sys.stdin.readline():
+            if not await_start(f"talk for {self._take_s:g} s at {distance_m:g} m", self._countdown_s):
                 raise CalibrationError("Standard input has ended. Run this in a terminal, or use --clip.")
-            for left_s in range(self._countdown_s, 0, -1):
-                print(f"{left_s}... ", end="", flush=True)
-                time.sleep(1)
             recorder = TakeRecorder(self._model, distance_m, self._take_s, self._threshold_dbfs)
             try:
                 asyncio.run(self._record(recorder))

@@ -7,12 +7,13 @@ import typer
 from typer import Option
 
 if TYPE_CHECKING:
-    from ssde_live.config import Settings
+    from ssde_live.settings import Settings
 
 Config = Annotated[
     Path | None, Option(metavar="FILE", envvar="SSDE_LIVE_CONFIG", help="Read settings from this TOML file.")
 ]
 Device = Annotated[str | None, Option(metavar="NAME", help="The input's name, or a part of it.")]
+Url = Annotated[str | None, Option(metavar="rtsp://...", help="A camera, in place of a sound card.")]
 Channels = Annotated[str | None, Option(metavar="N,N", help="Inputs to use, counted from 1. Default: 1.")]
 Model = Annotated[Path | None, Option(metavar="FILE", help="An ONNX model in place of the shipped one.")]
 Calibration = Annotated[Path | None, Option(metavar="FILE", help="A file from `ssde-live calibrate`.")]
@@ -23,18 +24,21 @@ Threshold = Annotated[
     float | None,
     Option("--threshold", metavar="DBFS", help="A fixed gate. Default: it follows the noise floor."),
 ]
+Countdown = Annotated[int, Option(min=0, max=60, help="Seconds to get into place.")]
 Host = Annotated[
     str | None, Option(metavar="ADDRESS", help="Default: 127.0.0.1. Beyond it, a token is needed.")
 ]
 Port = Annotated[int | None, Option(metavar="NUMBER", help="Default: 8765.")]
 StateDir = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Holds the token, the learned room and calibrations.")
+    Path | None,
+    Option(metavar="FOLDER", help="Holds the token, the history, the learned room and calibrations."),
 ]
 
 
 def settings_of(context: typer.Context) -> "Settings":
     """The settings for this command. Flags count before the command's name as well as after it."""
-    from ssde_live.config import Settings, load_settings
+    from ssde_live.config import load_settings
+    from ssde_live.settings import Settings
 
     flags = {
         key: value

@@ -13,6 +13,7 @@ from ssde_live.cli.terminal import start_logging
 def run(
     context: typer.Context,
     device: options.Device = None,
+    url: options.Url = None,
     demo: Annotated[bool | None, Option("--demo", help="Play a built-in clip; needs no microphone.")] = None,
     file: Annotated[Path | None, Option("--file", metavar="FILE", help="Replay a recording, live.")] = None,
     loop: Annotated[bool | None, Option("--loop", help="Repeat the recording for ever.")] = None,
@@ -34,7 +35,8 @@ def run(
 ) -> None:
     """Tell how far away a sound is, from one microphone.
 
-    With no command, listen and publish distances at ws://127.0.0.1:8765/ws. Try --demo first.
+    With no command, listen and publish distances at ws://127.0.0.1:8765/ws, and show them at
+    http://127.0.0.1:8765/. Try --demo first.
     """
     if show_version:
         from importlib import metadata

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 
 
 def printable(text: object) -> str:
@@ -10,6 +11,17 @@ def printable(text: object) -> str:
 
 def print_error(error: object) -> None:
     print(f"Error: {printable(error)}", file=sys.stderr)
+
+
+def await_start(task: str, countdown_s: int) -> bool:
+    """Wait for Enter, and count down. False if standard input has ended."""
+    print(f"\nPress Enter, then {task}.", flush=True)
+    if not sys.stdin.readline():
+        return False
+    for left_s in range(countdown_s, 0, -1):
+        print(f"{left_s}... ", end="", flush=True)
+        time.sleep(1)
+    return True
 
 
 class _LineHandler(logging.Handler):

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import socket
+from collections.abc import Container
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -26,7 +27,7 @@ class Access:
             offered.encode(errors="replace"), self.token.encode()
         )
 
-    def refusal(self, headers: Headers, *, is_websocket: bool) -> Refusal | None:
+    def refusal(self, headers: Headers, *, is_websocket: bool, is_public: bool = False) -> Refusal | None:
         host = headers.get("host", "").lower()
         if not self._is_our_host(host):
             return 403, "This Host is not allowed. Add the name to allowed_hosts."
@@ -34,7 +35,7 @@ class Access:
         if origin and origin not in (f"http://{host}", f"https://{host}", *self.allowed_origins):
             return 403, "This Origin is not allowed. Add it to allowed_origins."
         # A browser cannot put a header on a WebSocket; it sends the token as its first message.
-        if "authorization" in headers or not is_websocket:
+        if not is_public and ("authorization" in headers or not is_websocket):
             scheme, _, offered = headers.get("authorization", "").partition(" ")
             if not self.accepts_token(offered.strip() if scheme.lower() == "bearer" else ""):
                 return 401, "A valid token is required. Send the header Authorization: Bearer TOKEN."
@@ -63,9 +64,14 @@ class Guard:
 
     app: ASGIApp
     access: Access
+    public_paths: Container[str]  # these need no token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self.access.refusal(Headers(scope=scope), is_websocket=scope["type"] == "websocket")
+        refusal = self.access.refusal(
+            Headers(scope=scope),
+            is_websocket=scope["type"] == "websocket",
+            is_public=scope["path"] in self.public_paths,
+        )
         await (refuse(*refusal) if refusal else self.app)(scope, receive, send)
 
 

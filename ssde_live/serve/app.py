@@ -1,16 +1,22 @@
 """The routes, behind the guard."""
 
 from importlib.metadata import version
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.security import HTTPBearer
 
 from ssde_live.errors import SsdeError, StorageError
 from ssde_live.serve.access import Access, Guard
 from ssde_live.serve.calibration_api import calibration_routes
-from ssde_live.serve.messages import Health
+from ssde_live.serve.dashboard import FILES, dashboard_routes
+from ssde_live.serve.events_api import event_routes
+from ssde_live.serve.messages import Health, message_schema
+from ssde_live.serve.metrics import Metrics
+from ssde_live.serve.pause_api import pause_routes
 from ssde_live.serve.service import Service
 from ssde_live.serve.stream import Stream
 from ssde_live.states import State
@@ -24,22 +30,36 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
         docs_url=None,  # FastAPI's pages load scripts from the internet
         redoc_url=None,
     )
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard, access=access, public_paths=FILES)
     if access.allowed_origins:
         # Outside the guard, because a preflight request carries no token.
         app.add_middleware(
             CORSMiddleware, allow_origins=access.allowed_origins, allow_methods=["*"], allow_headers=["*"]
         )
     app.add_api_websocket_route("/ws", Stream(service, access, max_clients).serve)
-    app.include_router(calibration_routes(service))
+    app.include_router(dashboard_routes(access.allowed_origins))
+    # The dependency only tells OpenAPI of the token; the guard checks it.
+    api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
+    for routes in (event_routes(service.history), pause_routes(service), calibration_routes(service)):
+        api.include_router(routes)
+    api.add_api_route(
+        "/metrics", Metrics(service).serve, name="get_metrics", response_class=PlainTextResponse
+    )
 
-    @app.get("/healthz")
+    @api.get("/api/messages.schema.json")
+    async def get_message_schema() -> dict[str, Any]:
+        """The JSON Schema of every message on /ws."""
+        return message_schema()
+
+    @api.get("/healthz", responses={503: {"model": Health}})
     async def get_health(response: Response) -> Health:
         """200 while every channel is listening, else 503."""
         health = service.health()
         if health.state is not State.LISTENING:
             response.status_code = 503
         return health
+
+    app.include_router(api)
 
     @app.exception_handler(SsdeError)
     async def explain_refusal(_: Request, error: SsdeError) -> JSONResponse:

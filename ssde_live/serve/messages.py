@@ -1,10 +1,12 @@
 """Everything that goes over the wire. These names are the public interface."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, PlainSerializer
+from pydantic import BaseModel, PlainSerializer, TypeAdapter
 
 from ssde_live.estimate.calibration import Calibration
+from ssde_live.estimate.events import Phase
+from ssde_live.estimate.motion import Motion
 from ssde_live.estimate.reading import Estimate
 from ssde_live.states import State
 
@@ -33,12 +35,23 @@ class SourceInfo(BaseModel):
     channels: tuple[int, ...]
 
 
+class ZoneInfo(BaseModel):
+    name: str
+    over_m: Label | None
+    under_m: Label | None
+    channel: int | None
+
+
 class Hello(BaseModel):
+    """The first message of a connection."""
+
     type: Literal["hello"] = "hello"
     protocol: int = PROTOCOL_VERSION
+    name: str
     model: ModelInfo
     sources: list[SourceInfo]
     hop_s: float
+    zones: list[ZoneInfo]
 
 
 class Prediction(BaseModel):
@@ -81,11 +94,14 @@ class Status(BaseModel):
     time: str
     source: str
     channel: int
+    name: str
     state: State
     detail: str | None
+    paused: bool
     level_dbfs: Decibels | None
     threshold_dbfs: Decibels | None
     calibrated: bool
+    calibration_set_aside: bool
     heard_s: Seconds
     dropped_s: Seconds
 
@@ -99,11 +115,73 @@ class RoomChanged(BaseModel):
     channel: int
 
 
-Message = Hello | Prediction | Status | RoomChanged
+class Event(BaseModel):
+    """One sound, however many channels hear it. Its end sums up the whole of it."""
+
+    type: Literal["event"] = "event"
+    id: int
+    phase: Phase
+    time: str
+    source: str
+    started: str
+    ended: str | None
+    duration_s: Seconds
+    channels: tuple[int, ...]
+    nearest_channel: int
+    nearest_name: str
+    tracked_m: Metres
+    closest_m: Metres
+    peak_dbfs: Decibels
+    motion: Motion
+    uncertain: bool
+    zones: tuple[str, ...]
+    current_zones: tuple[str, ...]
+
+
+class ZoneCrossed(BaseModel):
+    """A sound has entered or left a zone."""
+
+    type: Literal["zone"] = "zone"
+    time: str
+    source: str
+    zone: str
+    action: Literal["enter", "leave"]
+    event_id: int
+
+    @classmethod
+    def of(cls, event: Event, zone: str) -> Self:
+        action: Literal["enter", "leave"] = "enter" if zone in event.current_zones else "leave"
+        return cls(time=event.time, source=event.source, zone=zone, action=action, event_id=event.id)
+
+
+Message = Hello | Prediction | Status | RoomChanged | Event | ZoneCrossed
 
 
 def encode(message: Message) -> str:
     return message.model_dump_json(exclude_none=isinstance(message, Prediction))
+
+
+def message_schema() -> dict[str, Any]:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    heading = {"$schema": dialect, "title": "ssde-live message", "type": "object", "required": ["type"]}
+    return heading | TypeAdapter(Message).json_schema(mode="serialization")
+
+
+class EventPage(BaseModel):
+    events: list[Event]
+    next: str | None
+
+
+class PauseStatus(BaseModel):
+    paused: bool
+    until: str | None
+    note: str | None
+
+
+class MqttHealth(BaseModel):
+    connected: bool = False
+    detail: str | None = None
+    dropped_events: int = 0
 
 
 class Health(BaseModel):
@@ -112,6 +190,10 @@ class Health(BaseModel):
     channels: list[Status]
     subscribers: int
     dropped_subscribers: int
+    paused: bool
+    history_fault: str | None
+    dropped_events: int
+    mqtt: MqttHealth | None
 
 
 class CalibrationInfo(BaseModel):

@@ -2,8 +2,9 @@
 
 from typing import Protocol
 
+from ssde_live.serve.history import History
 from ssde_live.serve.hub import Hub
-from ssde_live.serve.messages import CalibrationStatus, Health, Hello
+from ssde_live.serve.messages import CalibrationStatus, Event, Health, Hello, PauseStatus
 
 
 class Calibrating(Protocol):
@@ -18,7 +19,12 @@ class Calibrating(Protocol):
 
 class Service(Protocol):
     hub: Hub
+    history: History
 
     def hello(self) -> Hello: ...
     def health(self) -> Health: ...
+    def open_event(self) -> Event | None: ...
+    def first_unended_id(self) -> int: ...
+    def pause_status(self) -> PauseStatus: ...
+    def set_paused(self, is_paused: bool, duration_s: float | None = None) -> PauseStatus: ...
     def calibrator(self, channel: int) -> Calibrating | None: ...

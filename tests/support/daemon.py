@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import deque
 from pathlib import Path
 
 import httpx
@@ -45,7 +46,7 @@ class RunningDaemon:
                 stderr=log,
             )
         try:
-            self.port = int(self.wait_for_log(r"Serving wss?://.*:(\d+)/ws")[1])
+            self.port = int(self.wait_for_log(r"Serving wss?://\S*:(\d+)/ws")[1])
         except BaseException:
             self.process.kill()
             raise
@@ -80,8 +81,8 @@ class RunningDaemon:
     def wait_for_state(self, *states):
         wait_for(lambda: self.health()["state"] in states, f"the state {states}")
 
-    def subscribe(self, **options):
-        return Subscriber(connect(self.url, proxy=None, max_queue=None, **options))
+    def subscribe(self, query="", **options):
+        return Subscriber(connect(self.url + query, proxy=None, max_queue=None, **options))
 
     def subscribe_without_reading(self):
         """A socket that finishes the handshake, and then takes nothing."""
@@ -108,6 +109,7 @@ class RunningDaemon:
 class Subscriber:
     def __init__(self, connecting):
         self._connecting = connecting
+        self.heard = deque(maxlen=10_000)
 
     def __enter__(self):
         self.websocket = self._connecting.__enter__()
@@ -116,12 +118,14 @@ class Subscriber:
     def __exit__(self, *details):
         self._connecting.__exit__(*details)
 
-    def next(self, kind=None, *, states=None):
-        """The next message of this type, and for a status, in one of these states."""
+    def next(self, kind=None, *, states=None, **fields):
+        """The next message of this type with these fields, and for a status, in one of these states."""
         deadline_s = time.monotonic() + PATIENCE_S
         while True:
             message = json.loads(self.websocket.recv(max(deadline_s - time.monotonic(), 0)))
-            if kind in (None, message["type"]) and (states is None or message["state"] in states):
+            self.heard.append(message)
+            is_wanted = kind in (None, message["type"]) and fields.items() <= message.items()
+            if is_wanted and (states is None or message["state"] in states):
                 return message
 
     def predictions(self, count):

@@ -24,6 +24,14 @@ def noise(seconds, level_dbfs=-50):
     return np.random.default_rng(0).normal(0, 10 ** (level_dbfs / 20), round(seconds * RATE_HZ))
 
 
+def visit():
+    """Two channels: a talker near the second, whose gain is far lower, and then quiet."""
+    far, near = (np.pad(talk(5, is_far=is_far), (0, 4 * RATE_HZ)) for is_far in (True, False))
+    return np.stack(
+        [far / far.std() * 0.02 + noise(9, -65), near / near.std() * 0.006 + noise(9, -75)], axis=1
+    )
+
+
 def in_the_office(data_dir, distance_m, seconds):
     """A test-split talker through a measured room that the model has not met, at the same level anywhere."""
     speech = read(data_dir / "speech/vctk_p232.flac")[: seconds * RATE_HZ]

@@ -1,0 +1,24 @@
+"""From settings to the source that they name."""
+
+from ssde_live.audio.camera import CameraSource
+from ssde_live.audio.card import CardSource
+from ssde_live.audio.files import AudioFile
+from ssde_live.audio.replay import ReplaySource
+from ssde_live.audio.source import Source
+from ssde_live.models import DEMO_CLIP
+from ssde_live.settings import Settings
+
+
+def choose_source(settings: Settings) -> Source:
+    path = DEMO_CLIP if settings.demo else settings.file
+    if path is None:
+        return choose_microphone(settings)
+    with AudioFile(path, settings.channels):
+        name = "demo" if settings.demo else str(path)
+        return ReplaySource(name, path, settings.channels, settings.demo or settings.loop, settings.speed)
+
+
+def choose_microphone(settings: Settings) -> Source:
+    if settings.url:
+        return CameraSource(settings.url, settings.channels)
+    return CardSource(settings.device, settings.channels)

@@ -1,0 +1,123 @@
+"""Events, zones, history and pause, through the real command."""
+
+import csv
+import io
+import re
+import time
+from contextlib import closing
+
+import jsonschema
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.exceptions import InvalidStatus
+
+from ssde_live.serve.event_store import EventStore
+from support.events import event, stamp
+
+ZONE = '=1+1, "Küche"\\'
+CONFIG = f"""
+channels = [1, 2]
+inputs.2.name = "Door"
+zones.'{ZONE}'.under_m = 20
+zones.nowhere.over_m = 19
+"""
+
+
+def test_one_sound_on_two_inputs_is_one_event_that_outlives_kill_9(start_daemon, visits, configure):
+    daemon = start_daemon(*visits, *configure(CONFIG))
+    with daemon.subscribe() as subscriber:
+        start = subscriber.next("event", phase="start")
+        enter, leave = subscriber.next("zone"), subscriber.next("zone")
+        end = subscriber.next("event", phase="end")
+        schema, metrics = (
+            daemon.http.get("/api/messages.schema.json").json(),
+            daemon.http.get("/metrics").text,
+        )
+        subscriber.next("status")
+        last = subscriber.next("event", phase="end")
+        daemon.process.kill()
+    assert (end["id"], end["started"], end["duration_s"]) == (start["id"], start["started"], 5)
+    assert (end["channels"], end["nearest_channel"], end["nearest_name"]) == ([1, 2], 2, "Door")
+    assert start["ended"] is None and end["started"] < end["ended"] and end["zones"] == [ZONE]
+    crossings = [(each["zone"], each["action"], each["event_id"]) for each in (enter, leave)]
+    assert crossings == [(ZONE, "enter", end["id"]), (ZONE, "leave", end["id"])]
+
+    validator = jsonschema.Draft202012Validator(schema)
+    validator.check_schema(schema)
+    by_type = {message["type"]: message for message in subscriber.heard}
+    assert len(by_type) == 5 and all(map(validator.is_valid, by_type.values()))
+    assert not validator.is_valid(end | {"phase": "middle"})
+    samples = [each for family in text_string_to_metric_families(metrics) for each in family.samples]
+    values = {(each.name, *each.labels.values()): each.value for each in samples}
+    assert values["ssde_events_total",] >= 1 and values["ssde_zone_entries_total", ZONE] >= 1
+    assert values["ssde_state", "2", "listening"] == 1 and values["ssde_heard_seconds_total", "1"] > 5
+
+    daemon = start_daemon(*visits, *configure(CONFIG))
+    assert last in daemon.http.get("/api/events", params={"zone": ZONE}).json()["events"]
+    with daemon.subscribe(f"?after={end['id']}") as subscriber:
+        ends = [subscriber.next("event", phase="end") for _ in range(3)]
+    stored = daemon.http.get("/api/events").json()["events"][::-1]
+    assert ends[0] == last and ends == stored[stored.index(last) :][:3]
+    with pytest.raises(InvalidStatus, match="422"), daemon.subscribe("?after=yesterday"):
+        pass
+
+
+def test_the_history_pages_filters_exports_and_replays(start_daemon, visits, tmp_path):
+    began_s = int(time.time()) - 1000
+    with closing(EventStore(tmp_path / "state/events.db")) as store:
+        store.add(event(n, began_s + n, *[ZONE] * (n % 2)) for n in range(1, 451))
+    daemon = start_daemon(*visits)
+    query = {"zone": ZONE, "since": stamp(began_s + 3), "until": stamp(began_s + 449).rstrip("Z")}
+    ids, cursor = [], {}
+    while cursor is not None:
+        page = daemon.http.get("/api/events", params=query | cursor).json()
+        ids += [each["id"] for each in page["events"]]
+        cursor = page["next"] and {"cursor": page["next"]}
+    assert ids == list(range(447, 2, -2))
+
+    text = daemon.http.get("/api/events.csv", params=query).content.decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert [int(row["id"]) for row in rows] == ids
+    assert (rows[0]["zones"], rows[0]["peak_dbfs"]) == (f"'{ZONE}", "-30.0")
+    with daemon.subscribe("?after=0") as subscriber:
+        assert [subscriber.next("event")["id"] for _ in range(450)] == list(range(1, 451))
+
+    for bad in ({"limit": 501}, {"since": "yesterday"}, {"cursor": "1;2"}):
+        reply = daemon.http.get("/api/events", params=bad)
+        assert reply.status_code == 422 and next(iter(bad)) in reply.json()["detail"]
+    described = daemon.http.get("/api/openapi.json").json()
+    assert {"/api/events", "/api/events.csv", "/api/pause", "/metrics"} <= set(described["paths"])
+    assert "EventPage" in described["components"]["schemas"]
+
+
+def test_a_pause_ends_the_event_silences_the_daemon_and_outlasts_a_restart(start_daemon, visits):
+    daemon = start_daemon(*visits)
+    with daemon.subscribe() as subscriber:
+        subscriber.next("event", phase="start")
+        assert daemon.http.post("/api/pause").json() == {"paused": True, "until": None, "note": None}
+        subscriber.next("event", phase="end")
+    daemon.stop()
+
+    daemon = start_daemon(*visits)
+    with daemon.subscribe() as subscriber:
+        while subscriber.next("status", paused=True)["heard_s"] < 3:
+            pass
+        assert {message["type"] for message in subscriber.heard} == {"hello", "status"}
+        assert daemon.http.get("/healthz").status_code == 200
+        assert daemon.http.post("/api/pause", json={"duration_s": 0}).status_code == 422
+        assert daemon.http.post("/api/pause", json={"duration_s": 0.3}).json()["until"]
+        assert subscriber.next("prediction")["seq"] == 1
+    assert not daemon.http.get("/api/pause").json()["paused"]
+
+
+def test_a_storage_fault_stops_neither_predictions_nor_events(start_daemon, visits, tmp_path):
+    (tmp_path / "state").touch()
+    daemon = start_daemon(*visits)
+    with daemon.subscribe() as subscriber:
+        subscriber.next("event", phase="end")
+        subscriber.next("prediction")
+    assert "Cannot use the history" in daemon.health()["history_fault"]
+    assert daemon.http.get("/api/events").status_code == 507
+    assert "A restart will undo this" in daemon.http.post("/api/pause").json()["note"]
+    daemon.stop()
+    assert len(re.findall("Cannot use the history", daemon.log)) == 1
