@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "models", "estimate"}
+ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "urls", "models", "estimate"}
 # `pipeline`, `loading` and `storage` let evaluation run the daemon's own code, without the daemon.
 MAY_ALSO_USE = {
     "ssde_live/estimate": set(),
     "ssde_live/audio": {"audio"},
-    "ssde_live/serve": {"serve"},
+    "ssde_live/serve": {"serve", "storage"},
+    "ssde_live/recorder": {"recorder", "audio", "storage"},
     "training": {"training", "audio", "pipeline", "loading", "storage"},
 }
 
@@ -46,11 +47,12 @@ def test_the_daemon_knows_neither_the_commands_nor_training():
 def test_the_daemon_loads_no_training_library_and_no_portaudio():
     code = (
         "import sys, ssde_live.cli; from ssde_live import analysis, checks, config, startup;"
-        "startup.build_daemon(config.Settings()); print(*sys.modules)"
+        "startup.build_daemon(config.load_settings(None, {})); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "onnxruntime" in loaded
     assert not loaded & {"tensorflow", "keras", "tf2onnx", "librosa", "scipy", "sklearn", "sounddevice"}
+    assert not loaded & {"av", "paho", "prometheus_client"}  # each waits until it is used
 
 
 def test_troubleshooting_quotes_messages_that_exist():

@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from ssde_live.cli import analyze, calibrate, devices, doctor, run
+from ssde_live.cli import analyze, calibrate, devices, doctor, record, run
+from ssde_live.cli.passwords import hide_url_argument
 from ssde_live.cli.terminal import print_error
 from ssde_live.errors import SsdeError
 
@@ -17,11 +18,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.callback(invoke_without_command=True)(run.run)
-for command in (analyze.analyze, calibrate.calibrate, devices.devices, doctor.doctor):
+for command in (analyze.analyze, calibrate.calibrate, devices.devices, doctor.doctor, record.record):
     app.command()(command)
 
 
 def main() -> None:
+    hide_url_argument()
     # A frame's matrices are too small to share out, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):

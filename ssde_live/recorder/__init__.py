@@ -1,0 +1,1 @@
+"""Collects labelled clips, in the layout that `ssde-train fit` reads."""
