@@ -1,6 +1,6 @@
 """How often an event names the nearer of two microphones, whose gains differ by up to 10 dB.
 
-Usage: .venv/bin/python benchmarks/nearest_channel.py DATA_DIR [--split test] [--files 4] [--model FILE]
+Usage: .venv/bin/python benchmarks/nearest_channel.py DATA_DIR [--split test] [--files 3] [--model FILE]
 """
 
 import argparse
@@ -56,7 +56,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--split", choices=["train", "validation", "test"], default="test")
-    parser.add_argument("--files", type=int, default=4, help="utterances for each pair of responses")
+    parser.add_argument("--files", type=int, default=3, help="utterances for each pair of responses")
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     model = load_model(arguments.model)

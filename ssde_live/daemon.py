@@ -164,6 +164,8 @@ class Daemon:
         is_stale = time.monotonic() - block.ended_at_s > MAX_LAG_S
         if lost_s := block.lost_s + is_stale * block.duration_s:
             self._count_drop(lost_s)
+        elif block.follows_gap:  # a new stream, such as a recording that starts again
+            self._watcher.end_event()
         if self._has_gap:
             block = dataclasses.replace(block, follows_gap=True)
         self._has_gap = is_stale

@@ -26,6 +26,7 @@ zones.nowhere.over_m = 19
 def test_one_sound_on_two_inputs_is_one_event_that_outlives_kill_9(start_daemon, visits, configure):
     daemon = start_daemon(*visits, *configure(CONFIG))
     with daemon.subscribe() as subscriber:
+        subscriber.next("event", phase="end")  # it may have joined in the middle of one
         start = subscriber.next("event", phase="start")
         enter, leave = subscriber.next("zone"), subscriber.next("zone")
         end = subscriber.next("event", phase="end")
@@ -108,6 +109,13 @@ def test_a_pause_ends_the_event_silences_the_daemon_and_outlasts_a_restart(start
         assert daemon.http.post("/api/pause", json={"duration_s": 0.3}).json()["until"]
         assert subscriber.next("prediction")["seq"] == 1
     assert not daemon.http.get("/api/pause").json()["paused"]
+
+
+def test_each_round_of_the_demo_is_an_event_and_none_is_left_behind(start_daemon):
+    daemon = start_daemon("--demo", "--speed", 100)
+    with daemon.subscribe() as subscriber:
+        end = subscriber.next("event", phase="end")
+    assert end in daemon.http.get("/api/events").json()["events"] and not daemon.state_dir.exists()
 
 
 def test_a_storage_fault_stops_neither_predictions_nor_events(start_daemon, visits, tmp_path):

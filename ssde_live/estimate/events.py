@@ -126,6 +126,7 @@ def _is_news(report: Report, told: Report) -> bool:
     names = ("nearest_channel", "motion", "uncertain", "current_zones")
     return (
         any(getattr(report, name) != getattr(told, name) for name in names)
+        or round(report.closest_m, 1) != round(told.closest_m, 1)
         or abs(math.log(report.tracked_m / told.tracked_m)) > _WORTH_TELLING
         or report.duration_s - told.duration_s >= _TOLD_EVERY_S
     )

@@ -53,17 +53,18 @@ def epoch_ms(moment: datetime) -> int:
 
 class EventStore:
     def __init__(self, path: Path | None) -> None:
-        """With no path it lives in memory. Raises OSError or sqlite3.Error, as every method may."""
+        """With no path it is temporary. Raises OSError or sqlite3.Error, as every method may."""
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)  # it tells when someone was in the room
-        self._db = sqlite3.connect(path or ":memory:", timeout=0.5)
+        self._db = sqlite3.connect(path or "", timeout=0.5)
         try:
             [version] = self._db.execute("PRAGMA user_version").fetchone()
             if version not in (0, SCHEMA_VERSION):
                 raise sqlite3.NotSupportedError(f"a newer release wrote it (format {version})")
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            self._db.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file anyway
             if version == 0:
                 self._db.executescript(_SCHEMA)
         except sqlite3.Error:

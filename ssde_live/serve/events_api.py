@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
 from ssde_live.serve.event_store import Row, Selection, epoch_ms
@@ -37,7 +37,7 @@ def event_routes(history: History) -> APIRouter:
     async def newest(selection: Selection, limit: int, before: tuple[int, int] | None) -> list[Row]:
         return await history.use(lambda store: store.newest(selection, limit, before))
 
-    @routes.get("/events")
+    @routes.get("/events", response_model=EventPage)
     async def get_events(
         selection: _Selected,
         limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
@@ -45,13 +45,15 @@ def event_routes(history: History) -> APIRouter:
             str | None,
             Query(pattern=r"^-?[0-9]{1,18}_[0-9]{1,18}$", description="`next`, from the last page."),
         ] = None,
-    ) -> EventPage:
+    ) -> Response:
         """Ended events that started from `since` and before `until`, newest first."""
         started_ms, _, event_id = (cursor or "").partition("_")
         rows = await newest(selection, limit + 1, (int(started_ms), int(event_id)) if cursor else None)
-        return EventPage(
-            events=[Event.model_validate_json(row.message) for row in rows[:limit]],
-            next=f"{rows[-2].started_ms}_{rows[-2].id}" if len(rows) > limit else None,
+        following = f"{rows[-2].started_ms}_{rows[-2].id}" if len(rows) > limit else None
+        # The rows are JSON already, and parsing them again would take longer than finding them.
+        events = ",".join(row.message for row in rows[:limit])
+        return Response(
+            f'{{"events":[{events}],"next":{json.dumps(following)}}}', media_type="application/json"
         )
 
     @routes.get(

@@ -28,7 +28,7 @@ _Result = TypeVar("_Result")
 
 class History:
     def __init__(self, path: Path | None, kept_days: float, kept_events: int) -> None:
-        """With no path it lives in memory. With no days, events are not kept. Nothing is opened yet."""
+        """With no path it is temporary. With no days, events are not kept. Nothing is opened yet."""
         self.last_id = 0
         self.fault: str | None = None
         self.dropped_events = 0
