@@ -7,7 +7,8 @@ from urllib.parse import quote, unquote
 # The password runs to the last @, because people paste it without escaping its own @, # or /.
 _URL = re.compile(
     r"(?P<scheme>[a-z]+)://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?"
-    r"(?P<host>[\w.-]+|\[[\da-f:.]+\])(?::(?P<port>\d{1,5}))?(?P<path>[/?][^\s@]*)?",
+    r"(?P<host>[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|\[[\da-f:.]+\])"
+    r"(?::(?P<port>\d{1,5}))?(?P<path>[/?][^\s@]*)?",
     re.IGNORECASE,
 )
 # Some cameras take the password in the path.

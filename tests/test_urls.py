@@ -20,6 +20,8 @@ def test_a_password_in_the_path_is_hidden_too():
     assert url.public == "rtsp://[::1]/user=admin&password=***" and "hunter2" in url.secret
 
 
-@pytest.mark.parametrize("text", ["cam.local/a", "rtsp://", "rtsp://cam:99999/a", "rtsp://admin:hunter2"])
+@pytest.mark.parametrize(
+    "text", ["cam.local/a", "rtsp://", "mqtt://a..b", "rtsp://cam:99999/a", "rtsp://admin:hunter2"]
+)
 def test_what_is_no_address_is_refused(text):
     assert parse_url(text) is None

@@ -16,6 +16,7 @@ from ssde_live.errors import SourceError
 from ssde_live.states import State
 
 BLOCK_S = 0.1
+_NO_AUDIO = "The stream has no audio that the camera will play. Switch its audio on: AAC, Opus or G.711."
 _OPTIONS = {
     "rtsp_transport": "tcp",
     "allowed_media_types": "audio",  # so the camera sends no video
@@ -34,7 +35,7 @@ def _packets(request: dict[str, Any]) -> Iterator[bytes]:
         raise SourceError("The camera refuses the user or password. Check them in url.") from None
     except av.HTTPNotFoundError:
         raise SourceError("The camera has no such stream. Check the path in url.", State.NO_DEVICE) from None
-    except av.InvalidDataError:
+    except (av.InvalidDataError, av.HTTPError):  # a request to play no track at all gets an error status
         raise SourceError(_NO_AUDIO) from None
     except av.FFmpegError as error:
         raise SourceError(
@@ -42,9 +43,6 @@ def _packets(request: dict[str, Any]) -> Iterator[bytes]:
             State.NO_DEVICE,
         ) from None
     raise SourceError("The camera closed the stream.", State.NO_DEVICE)
-
-
-_NO_AUDIO = "The stream has no audio that can be decoded. Switch on the camera's audio: AAC, Opus or G.711."
 
 
 def _decode(camera: av.container.InputContainer, name: str, channels: list[int]) -> Iterator[bytes]:

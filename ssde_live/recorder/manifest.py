@@ -51,7 +51,7 @@ class Manifest(BaseModel, extra="forbid"):
             raise DataError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
         except ValidationError as error:
             problem = error.errors()[0]
-        if problem["loc"] == ("format_version",):
+        if problem["loc"] == ("format_version",) and isinstance(problem["input"], int):
             raise DataError(f"{path} has format {problem['input']!r}, and this release reads 1. Upgrade it.")
         cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
         raise DataError(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 
 import pytest
@@ -65,8 +66,11 @@ def test_home_assistant_finds_the_box_and_keeps_it_through_restarts(broker, star
     broker.stop()  # it forgets all that was retained
     wait_for(lambda: not daemon.health()["mqtt"]["connected"], "the loss to be noticed")
     with daemon.subscribe() as subscriber:
-        subscriber.next("event", phase="end")
+        missed = subscriber.next("event", phase="end")
+    daemon.process.send_signal(signal.SIGSTOP)  # so that the listener is back first
     with MqttListener(broker.start()) as home:
+        daemon.process.send_signal(signal.SIGCONT)
+        assert json.loads(home.wait_for(f"{ROOT}/event", str(missed["id"]))) == missed
         assert home.wait_for(f"{ROOT}/availability", "online") and home.wait_for(distance)
         home.client.publish(entities["Paused"]["command_topic"], "ON")
         assert home.wait_for(f"{ROOT}/paused", "ON") and daemon.health()["paused"]

@@ -82,7 +82,10 @@ class MqttListener:
         self.client.connect("127.0.0.1", broker.port)
 
     def __enter__(self):
+        is_subscribed = threading.Event()
+        self.client.on_subscribe = lambda *_: is_subscribed.set()
         self.client.loop_start()
+        assert is_subscribed.wait(30)
         return self
 
     def __exit__(self, *_):
