@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from ssde_live.estimate.belief import Belief, nearest_label_m
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.frame import FRAME_S, Frame
@@ -13,6 +15,7 @@ from ssde_live.estimate.room import Room, RoomState
 from ssde_live.estimate.tracker import Tracker
 
 _MOST_CLIPPED_SHARE = 0.001
+_MOST_NEAR_PEAK_SHARE = 0.03
 _LEAST_SNR_DB = 0.0
 _MOST_FRAME_SPREAD = 0.3
 _LEAST_PROBABILITY = 0.7
@@ -50,7 +53,7 @@ class Estimator:
         observation, estimate, room_changed = None, None, False
         if gating.passed:
             observation = self._model.observe(frame.samples)
-            usable = not fault and observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB
+            usable = not fault and _can_tell(frame, gating, observation)
             room_changed = usable and self._room.learn(observation, min(hop_s, FRAME_S))
             estimate = self._estimate(observation, usable)
         return Reading(
@@ -100,6 +103,13 @@ class Estimator:
             tracked_m=math.exp(tracked_log_m),
             uncertain=elsewhere or torn or observation.frame_spread > _MOST_FRAME_SPREAD,
         )
+
+
+def _can_tell(frame: Frame, gating: Gating, observation: Observation) -> bool:
+    # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
+    height = np.abs(frame.samples - frame.samples.mean())
+    squashed = np.count_nonzero(height > 0.75 * height.max()) > _MOST_NEAR_PEAK_SHARE * len(height)
+    return observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB and not squashed
 
 
 def fault_of(frame: Frame, gating: Gating) -> Fault | None:

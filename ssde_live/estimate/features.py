@@ -54,7 +54,9 @@ class FeatureExtractor:
         self._short_mel = np.tile(nearness.clip(0) @ self._long_mel, (2, 1)).astype(np.float32)
         self._substep_mean = np.full(_SUBSTEPS, 1 / _SUBSTEPS, np.float32)
 
-        self._band_taper = _hann(_CEPSTRAL_BAND_BINS)
+        # Removes a band's mean, tapers it and transforms it, in one product.
+        tapered = (np.eye(_CEPSTRAL_BAND_BINS) - 1 / _CEPSTRAL_BAND_BINS) * _hann(_CEPSTRAL_BAND_BINS)
+        self._ripple_dft = np.fft.rfft(tapered, norm="forward")[:, :-1].astype(np.complex64).view(np.float32)
         used = np.arange(int(TOP_HZ / RATE_HZ * LONG_FFT))
         basis = (
             np.cos(2 * np.pi * np.outer(used, np.arange(0, 256, 2)) / LONG_FFT) * _hann(len(used))[:, None]
@@ -64,7 +66,9 @@ class FeatureExtractor:
     def __call__(self, samples: Floats) -> Features:
         centred = samples - samples.mean()
         centred *= np.float32(1 / np.sqrt(centred @ centred / len(centred) + 1e-20))
-        magnitude = _magnitudes(_windows(centred, LONG_FFT, hop=STEP, count=STEPS) * self._long_window)
+        windows = _windows(centred, LONG_FFT, hop=STEP, count=STEPS) * self._long_window
+        # Only a scaled transform stays in single precision, which is a third faster.
+        magnitude = np.abs(np.fft.rfft(windows, norm="forward"))
         cepstra = self._cepstra(self._step_mean @ magnitude)
         return Features(self._planes(centred, magnitude), cepstra)
 
@@ -76,14 +80,14 @@ class FeatureExtractor:
 
         # The short windows of a step sit in the middle of its long window.
         hop = STEP // _SUBSTEPS
-        windows = _windows(
-            samples[(LONG_FFT - STEP - hop) // 2 :], _SHORT_FFT, hop=hop, count=STEPS * _SUBSTEPS
-        )
-        short = np.ascontiguousarray(windows) @ self._short_dft
-        substeps = (np.square(short, out=short) @ self._short_mel).reshape(STEPS, _SUBSTEPS, BANDS)
+        start = (LONG_FFT - STEP - hop) // 2
+        windows = _windows(samples[start:], _SHORT_FFT, hop=hop, count=STEPS * _SUBSTEPS)
+        by_substep = np.ascontiguousarray(windows.reshape(STEPS, _SUBSTEPS, -1).swapaxes(0, 1))
+        short = by_substep.reshape(-1, _SHORT_FFT) @ self._short_dft
+        substeps = (np.square(short, out=short) @ self._short_mel).reshape(_SUBSTEPS, -1)
         substeps += _POWER_FLOOR
-        short_mel = self._substep_mean @ substeps
-        short_magnitude = self._substep_mean @ np.sqrt(substeps, out=substeps)
+        short_mel = (self._substep_mean @ substeps).reshape(STEPS, BANDS)
+        short_magnitude = (self._substep_mean @ np.sqrt(substeps, out=substeps)).reshape(STEPS, BANDS)
 
         planes = np.empty(PLANES_SHAPE, np.float32)
         # Half of each band's mean goes, so that the colour of a microphone counts for less.
@@ -96,9 +100,9 @@ class FeatureExtractor:
     def _cepstra(self, mean_magnitude: Floats) -> Floats:
         log_mean = np.log(mean_magnitude + 1e-5)
         bands = _windows(log_mean[_CEPSTRAL_FIRST_BIN:], _CEPSTRAL_BAND_BINS, hop=_CEPSTRAL_BAND_HOP, count=4)
-        ripple = _magnitudes((bands - bands.mean(axis=1, keepdims=True)) * self._band_taper)[:, :-1]
+        ripple = np.abs((bands.copy() @ self._ripple_dft).view(np.complex64))
         signed = log_mean[: len(self._signed_basis)] @ self._signed_basis
-        return np.hstack([np.log(ripple.T * 100 + 0.3), np.arcsinh(signed).reshape(-1, 4)])
+        return np.concatenate([np.log(ripple.T * 100 + 0.3), np.arcsinh(signed).reshape(-1, 4)], axis=1)
 
 
 def _hann(length: int) -> Floats:
@@ -108,9 +112,3 @@ def _hann(length: int) -> Floats:
 def _windows(values: Floats, length: int, *, hop: int, count: int) -> Floats:
     """Overlapping views, without the checks that make numpy's own helpers slow."""
     return np.ndarray((count, length), np.float32, values, strides=(hop * values.itemsize, values.itemsize))
-
-
-def _magnitudes(rows: Floats) -> Floats:
-    # Only a scaled transform stays in single precision, which is a third faster.
-    magnitudes: Floats = np.abs(np.fft.rfft(rows, norm="forward"))
-    return magnitudes

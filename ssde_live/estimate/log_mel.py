@@ -1,4 +1,4 @@
-"""The paper's features: a 128 x 128 log-mel image, as librosa's `melspectrogram` and `power_to_db` give it."""
+"""The paper's features: a 128 x 128 log-mel image, equal to librosa's."""
 
 from typing import NamedTuple
 

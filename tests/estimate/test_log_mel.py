@@ -12,4 +12,6 @@ def test_the_papers_image_agrees_with_librosa(samples):
     samples = samples.astype(np.float32)
     expected = librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=44_100, hop_length=345))
     assert expected.shape == (128, 128)
-    np.testing.assert_allclose(feature_settings("log-mel-1").extractor()(samples).image, expected.T, atol=0.01)
+    np.testing.assert_allclose(
+        feature_settings("log-mel-1").extractor()(samples).image, expected.T, atol=0.01
+    )

@@ -3,9 +3,10 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
-from ssde_live.errors import DataError
 from ssde_live.training.own.fit import hold_out
 from ssde_live.training.own.recordings import Take, find_takes
+
+from ssde_live.errors import DataError
 
 
 @pytest.fixture
@@ -39,8 +40,10 @@ def test_a_subfolder_is_one_take_and_so_is_a_run_of_short_clips(folder):
     "table",
     [
         "file,distance\nx/a.wav,1\nx/b.wav,1m\nx/c.wav,1.5\nx/d.wav,150 cm\n",
-        "\ufeffLobby;\r\n;\r\nDistance (m);File name\r\n1;x\\a.wav\r\n1,0;x\\b.wav\r\n;\r\n1,5;x/c.wav\r\n1,50;x/d.wav",
-        'Path,Distance [cm],Note\nx/a.wav,100,"loud, near"\nx/b.wav,100\nx/c.wav,150,\nx/d.wav,150,\nx/d.wav,150\n',
+        "\ufeffLobby;\r\n;\r\nDistance (m);File name\r\n"
+        "1;x\\a.wav\r\n1,0;x\\b.wav\r\n;\r\n1,5;x/c.wav\r\n1,50;x/d.wav",
+        'Path,Distance [cm],Note\nx/a.wav,100,"loud, near"\n'
+        "x/b.wav,100\nx/c.wav,150,\nx/d.wav,150,\nx/d.wav,150\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(folder, table):

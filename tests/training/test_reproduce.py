@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.io import savemat
-from ssde_live.errors import DataError
 from ssde_live.training.paper import reproduce
 from ssde_live.training.paper.material import gather
 from ssde_live.training.simulation.simulated_rooms import ordinary_room
 
+from ssde_live.errors import DataError
 from support.sounds import talk
 
 

@@ -31,7 +31,7 @@ def sway_shift(bench: Bench, responses: list[Recording]) -> float:
             rng = np.random.default_rng(number)
             dry = soxr.resample(bench.dry(rng, "speech", number), FILE_RATE_HZ, RATE_HZ)
             path_m = sway_m(rng, len(dry), reach_m=reach_m)
-            # Each millisecond of echo leaves the mouth in its own direction, so its path changes in its own way.
+            # Each millisecond of echo leaves in its own direction, so its path changes in its own way.
             leaves = np.repeat(rng.integers(len(_DIRECTIONS) - 1, size=len(response)), 16)[: len(response)]
             leaves[:DIRECT_END] = len(_DIRECTIONS) - 1
             heard = sum(

@@ -23,7 +23,7 @@ _CHECKED_ROWS = 64
 def export(
     network: keras.Model, observation: list[Tensor], metadata: Metadata, checked: Rows, output: Path
 ) -> float:
-    """`observation` holds the columns of `Observation`. Returns ONNX's largest gap from Keras on `checked`."""
+    """`observation` holds the columns of `Observation`. Returns ONNX's largest gap from Keras."""
     served = keras.Model(network.inputs, ops.concatenate(observation, axis=1))
     graph = to_onnx(served)
     graph.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())

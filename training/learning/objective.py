@@ -8,7 +8,7 @@ from ssde_live.training.simulation.scenes import COPIES, SCENES_PER_ROOM
 
 _SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
 _TEACHING_WEIGHT = 2.0
-_STEADINESS_WEIGHT = 0.6
+_STEADINESS_WEIGHT = 1.6
 
 
 def loss(targets: Tensor, outputs: Tensor) -> Tensor:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import keras
 import numpy as np
 from keras import layers, ops
-from ssde_live.estimate.pattern import PATTERN_SHAPE
 from ssde_live.models import SHIPPED_WEIGHTS
 from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network
 from ssde_live.training.learning.optimiser import build_optimiser
 
 from ssde_live.estimate.log_mel import IMAGE_SHAPE
 from ssde_live.estimate.model import FeatureKind
+from ssde_live.estimate.pattern import PATTERN_SHAPE
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def _paper_network(labels: int) -> keras.Model:
 def recipe_named(name: str, *, from_shipped: bool) -> Recipe:
     """The paper's recipe always starts from scratch."""
     if name == "paper":
-        return Recipe("log-mel-1", _paper_network, lambda _: keras.optimizers.Adam(1e-4), 128, 30, 0)
+        return Recipe("log-mel-1", _paper_network, lambda _: keras.optimizers.Adam(1e-4), 128, 40, 0)
     return Recipe(
         "pattern-1",
         lambda labels: _our_network(labels, from_shipped=from_shipped),

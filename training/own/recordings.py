@@ -5,11 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssde_live.distances import parse_distance
 from ssde_live.training.corpus import audio_files
 from ssde_live.training.tables import read_table
 
 from ssde_live.audio.files import AudioFile
+from ssde_live.distances import parse_distance
 from ssde_live.errors import ConfigError, DataError
 
 _NOISE_FOLDER = "noise"
@@ -30,9 +30,7 @@ class Take:
 def find_takes(source: Path, channel: int) -> list[Take]:
     """In order of distance, with at least two takes at each of at least two distances."""
     if not source.exists():
-        raise DataError(
-            f"{source} does not exist. Give a folder of recordings, or a CSV file that lists them."
-        )
+        raise DataError(f"{source} does not exist. Give a folder of recordings, or a CSV file of them.")
     labelled = _from_folders(source) if source.is_dir() else _from_table(source)
     grouped: dict[tuple[float, str], list[tuple[Path, float]]] = defaultdict(list)
     for path, distance_m, take in labelled:
@@ -49,13 +47,13 @@ def find_takes(source: Path, channel: int) -> list[Take]:
     distances_m = sorted({take.distance_m for take in takes})
     if len(distances_m) < 2:
         raise DataError(
-            f"{source} has audio at {f'{distances_m[0]:g} m only' if takes else 'no distance'}. Record at two "
-            "or more with `ssde-live record`, or put recordings in folders named like 1m and 150cm."
+            f"{source} has audio at {f'{distances_m[0]:g} m only' if takes else 'no distance'}. Record at "
+            "two or more with `ssde-live record`, or put recordings in folders named like 1m."
         )
     if lone := [f"{d:g} m" for d in distances_m if sum(take.distance_m == d for take in takes) < 2]:
         raise DataError(
-            f"There is only one take at {', '.join(lone)}, so none can be held out to check the model. Record "
-            "another there: as a second long file or, for short clips, in a subfolder for each take."
+            f"There is only one take at {', '.join(lone)}, so none can be held out to check the model. "
+            "Record another there: as a second long file or, for short clips, in a subfolder for each take."
         )
     return takes
 

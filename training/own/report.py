@@ -37,7 +37,8 @@ def report_page(
         for take in takes
     )
     return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(name)}</title>
-<style>body{{font:16px system-ui;margin:2rem auto;max-width:70rem}}td,th{{padding:.2rem 1rem;text-align:left}}</style>
+<style>body{{font:16px system-ui;margin:2rem auto;max-width:70rem}}
+td,th{{padding:.2rem 1rem;text-align:left}}</style>
 <h1>{escape(name)}</h1>
 <p><b>{curves[-1][1].accuracy:.1%}</b> of the frames in the held-out takes got the right distance.
 The model was then trained on those takes too. It is for this room and this microphone position.</p>

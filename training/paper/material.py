@@ -56,8 +56,8 @@ def gather(
     training = [s for s in training[:TRAINING_SPEAKERS] if len(s) >= _LEAST_TRAINING_SPEECH_S * FILE_RATE_HZ]
     if len(training) < TRAINING_SPEAKERS or not new:
         raise DataError(
-            f"The experiments need {TRAINING_SPEAKERS} speakers with {_LEAST_TRAINING_SPEECH_S} s of speech each, "
-            "and at least one more to test on. Give --speakers a folder with a file or subfolder for each."
+            f"The experiments need {TRAINING_SPEAKERS} speakers with {_LEAST_TRAINING_SPEECH_S} s of speech "
+            "each, and one more to test on. Give --speakers a folder with a file or subfolder for each."
         )
     noise = [
         [recording.read(FILE_RATE_HZ) for recording in recordings(data_dir, "noise", split)]

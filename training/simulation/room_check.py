@@ -1,4 +1,4 @@
-"""Holds the simulator to measurements: each measured response beside simulated ones of its distance and RT60."""
+"""Sets each measured response beside simulated ones of the same distance and RT60."""
 
 from collections import defaultdict
 from pathlib import Path

@@ -57,7 +57,7 @@ class SimulatedRoom:
     """Of the reverberation, what starts in a neighbouring space and dies away half as fast."""
 
     def response(self, rng: Generator) -> Response:
-        """From a random place. Far ones often do not fit, so they are tried more, to even out log distance."""
+        """From a random place. Far ones often do not fit, so they are tried more often."""
         for _ in range(20):
             source_m = self.place(rng, rng.uniform(NEAREST_M**0.35, FARTHEST_M**0.35) ** (1 / 0.35))
             if source_m is not None:
