@@ -18,19 +18,18 @@ from collections.abc import Callable
 
 import keras
 import librosa
-import numpy as np
 import onnxruntime
 import soundfile
 import soxr
 import tensorflow as tf
 import tf2onnx
 from keras import layers
+from ssde_live.models import DEMO_CLIP, SHIPPED_MODEL
 
 from ssde_live.audio.framing import Framer
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import Floats
 from ssde_live.estimate.model import Model
-from ssde_live.models import DEMO_CLIP, SHIPPED_MODEL
 
 RATE_HZ = 44_100
 ROUNDS = 15

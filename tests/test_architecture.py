@@ -16,6 +16,9 @@ MAY_ALSO_USE = {
     "ssde_live/audio": {"audio"},
     "ssde_live/serve": {"serve", "storage"},
     "ssde_live/recorder": {"recorder", "audio", "storage"},
+    "ssde_live/config": {"config"},
+    "ssde_live/analysis": {"analysis", "config", "audio", "serve", "pipeline", "loading"},
+    "ssde_live/daemon": {"daemon", "config", "audio", "serve", "pipeline", "takes", "loading", "storage"},
     "training": {"training", "audio", "pipeline", "loading", "storage"},
 }
 
@@ -38,16 +41,17 @@ def test_a_layer_imports_only_what_lies_below_it(folder):
     assert parts_imported((ROOT / folder).rglob("*.py")) - ANYONE_MAY_USE <= MAY_ALSO_USE[folder]
 
 
-def test_the_daemon_knows_neither_the_commands_nor_training():
+def test_the_shared_modules_know_nothing_above_them():
     modules = [path for path in ROOT.glob("ssde_live/*.py") if path.name != "__main__.py"]
-    assert not parts_imported(modules) & {"cli", "training"}
+    assert not parts_imported(modules) & {"cli", "daemon", "analysis", "config", "training"}
     assert "training" not in parts_imported(ROOT.glob("ssde_live/cli/*.py"))
 
 
 def test_the_daemon_loads_no_training_library_and_no_portaudio():
     code = (
-        "import sys, ssde_live.cli; from ssde_live import analysis, checks, config, startup;"
-        "startup.build_daemon(config.load_settings(None, {})); print(*sys.modules)"
+        "import sys, ssde_live.cli.checks, ssde_live.analysis.analyzer;"
+        "from ssde_live.config import layers; from ssde_live.daemon import startup;"
+        "startup.build_daemon(layers.load_settings(None, {})); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "onnxruntime" in loaded

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssde_live.config import load_settings
+from ssde_live.config.layers import load_settings
+from ssde_live.config.settings import Settings
 from ssde_live.errors import ConfigError
-from ssde_live.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter
 
-from ssde_live.config import load_settings
+from ssde_live.config.layers import load_settings
 from ssde_live.serve.messages import Message, encode
 from support.browser import CHROMIUM, chromium
 from support.daemon import environment

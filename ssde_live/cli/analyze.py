@@ -24,7 +24,7 @@ def analyze(
     config: options.Config = None,
 ) -> None:
     """Estimate the distances in recordings, at full speed."""
-    from ssde_live.analysis import Analyzer
+    from ssde_live.analysis.analyzer import Analyzer
     from ssde_live.cli.display import progress_bar
     from ssde_live.cli.table import print_table
     from ssde_live.serve.messages import encode

@@ -37,8 +37,8 @@ def calibrate(
 
     from ssde_live import storage
     from ssde_live.cli.guide import Guide
+    from ssde_live.daemon.state_dir import save_calibration
     from ssde_live.loading import load_model
-    from ssde_live.state_dir import save_calibration
     from ssde_live.takes import calibrate_from_clips
 
     settings = options.settings_of(context)

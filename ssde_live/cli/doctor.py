@@ -20,7 +20,7 @@ def doctor(
     state_dir: options.StateDir = None,
 ) -> None:
     """Check everything that the daemon needs, and say how to fix it."""
-    from ssde_live.checks import Checks
+    from ssde_live.cli.checks import Checks
 
     has_failed = False
     for name, check in Checks(options.settings_of(context)).all().items():

@@ -9,11 +9,11 @@ import typer
 from ssde_live.audio.source import first_block
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
+from ssde_live.config.settings import Settings
+from ssde_live.daemon.sources import choose_microphone
 from ssde_live.errors import CalibrationError, SourceError
 from ssde_live.estimate.calibration import Calibration, Take, fit_calibration
 from ssde_live.estimate.model import Model
-from ssde_live.settings import Settings
-from ssde_live.sources import choose_microphone
 from ssde_live.takes import TakeRecorder
 
 

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 if TYPE_CHECKING:
-    from ssde_live.settings import Settings
+    from ssde_live.config.settings import Settings
 
 Config = Annotated[
     Path | None, Option(metavar="FILE", envvar="SSDE_LIVE_CONFIG", help="Read settings from this TOML file.")
@@ -37,8 +37,8 @@ StateDir = Annotated[
 
 def settings_of(context: typer.Context) -> "Settings":
     """The settings for this command. Flags count before the command's name as well as after it."""
-    from ssde_live.config import load_settings
-    from ssde_live.settings import Settings
+    from ssde_live.config.layers import load_settings
+    from ssde_live.config.settings import Settings
 
     flags = {
         key: value

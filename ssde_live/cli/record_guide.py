@@ -10,14 +10,14 @@ from pathlib import Path
 from ssde_live.audio.source import Block, first_block
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
+from ssde_live.config.settings import Settings
+from ssde_live.daemon.sources import choose_microphone
 from ssde_live.errors import AudioError, DataError, SourceError
 from ssde_live.limits import CLIPS
 from ssde_live.recorder.clips import Clip, ClipCutter, snr_db
 from ssde_live.recorder.folder import NOISE, ClipFolder
 from ssde_live.recorder.manifest import Manifest, Outcome, spelling
 from ssde_live.recorder.positions import Position, parse_position, parse_positions, shortfalls
-from ssde_live.settings import Settings
-from ssde_live.sources import choose_microphone
 
 _PATIENCE_CLIPS = 10
 

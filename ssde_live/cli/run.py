@@ -51,7 +51,7 @@ def run(
     import asyncio
 
     from ssde_live.cli.monitor import monitoring
-    from ssde_live.startup import build_daemon, serve
+    from ssde_live.daemon.startup import build_daemon, serve
 
     daemon = build_daemon(settings)
     if check:

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssde_live.analysis import Analyzer
+from ssde_live.analysis.analyzer import Analyzer
 from ssde_live.cli.table import median
-from ssde_live.settings import Settings
+from ssde_live.config.settings import Settings
 from support import sounds
 from support.daemon import run
 from support.terminal import Terminal

@@ -6,8 +6,11 @@ import signal
 import socket
 import ssl
 
-from ssde_live import systemd
-from ssde_live.daemon import Daemon
+from ssde_live.config.settings import Settings
+from ssde_live.daemon import systemd
+from ssde_live.daemon.core import Daemon
+from ssde_live.daemon.sources import choose_source
+from ssde_live.daemon.state_dir import load_token
 from ssde_live.errors import ConfigError
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.model import Model
@@ -15,9 +18,6 @@ from ssde_live.loading import load_calibration, load_model
 from ssde_live.serve import server
 from ssde_live.serve.access import Access
 from ssde_live.serve.app import create_app
-from ssde_live.settings import Settings
-from ssde_live.sources import choose_source
-from ssde_live.state_dir import load_token
 
 log = logging.getLogger(__name__)
 

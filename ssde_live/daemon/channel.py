@@ -3,7 +3,9 @@
 import logging
 
 from ssde_live.audio.source import Block
-from ssde_live.calibrator import Calibrator
+from ssde_live.config.settings import Settings
+from ssde_live.daemon.calibrator import Calibrator
+from ssde_live.daemon.state_dir import InputStore
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import Floats
@@ -11,8 +13,6 @@ from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
 from ssde_live.estimate.room import RoomState
 from ssde_live.pipeline import Heard, Pipeline
-from ssde_live.settings import Settings
-from ssde_live.state_dir import InputStore
 from ssde_live.states import State
 
 # A shout that clips, or a muted second, is not a fault of the input; those frames are still `uncertain`.

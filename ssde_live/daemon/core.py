@@ -10,16 +10,18 @@ import logging
 import time
 from contextlib import aclosing, suppress
 
-from ssde_live import systemd
 from ssde_live.audio.source import RETRY_S, Block, Source
-from ssde_live.calibrator import Calibrator
-from ssde_live.channel import Channel
-from ssde_live.clock import Clock
+from ssde_live.config.settings import Settings
+from ssde_live.daemon import systemd
+from ssde_live.daemon.calibrator import Calibrator
+from ssde_live.daemon.channel import Channel
+from ssde_live.daemon.clock import Clock
+from ssde_live.daemon.pause import Pause
+from ssde_live.daemon.watcher import Watcher
 from ssde_live.errors import SourceError
 from ssde_live.estimate.calibration import Calibration
 from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
-from ssde_live.pause import Pause
 from ssde_live.pipeline import Heard
 from ssde_live.serve.history import WRITE_DEADLINE_S, History
 from ssde_live.serve.hub import Hub
@@ -36,9 +38,7 @@ from ssde_live.serve.messages import (
     Status,
     ZoneInfo,
 )
-from ssde_live.settings import Settings
 from ssde_live.states import State
-from ssde_live.watcher import Watcher
 
 FIRST_RETRY_S = 0.3
 HEALTHY_S = 10.0  # of audio, after which retries are quick again

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import EnvSettingsSource
 
+from ssde_live.config.settings import ENV_PREFIX, SOURCE_KEYS, InputSettings, Settings, ZoneSettings
 from ssde_live.errors import ConfigError
-from ssde_live.settings import ENV_PREFIX, SOURCE_KEYS, InputSettings, Settings, ZoneSettings
 
 _PATH_KEYS = ("file", "model", "calibration", "state_dir", "tls_cert", "tls_key", "mqtt_ca")
 _SECRET_KEYS = ("token", "url", "mqtt_url")

@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from ssde_live.audio.files import AudioFile
+from ssde_live.config.settings import Settings
 from ssde_live.errors import AudioError
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import FRAME_S
 from ssde_live.loading import load_calibration, load_model
 from ssde_live.pipeline import Heard, Pipeline
 from ssde_live.serve.messages import Prediction
-from ssde_live.settings import Settings
 
 
 class Analyzer:

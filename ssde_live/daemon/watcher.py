@@ -6,14 +6,14 @@ import time
 from collections import deque
 from collections.abc import Mapping
 
-from ssde_live.clock import Clock
+from ssde_live.config.settings import Settings
+from ssde_live.daemon.clock import Clock
 from ssde_live.estimate.events import EventGrouper, Report
 from ssde_live.estimate.frame import FRAME_S
 from ssde_live.estimate.reading import Reading
 from ssde_live.serve.history import History
 from ssde_live.serve.hub import Hub
 from ssde_live.serve.messages import Event, ZoneCrossed
-from ssde_live.settings import Settings
 
 OUTBOX_EVENTS = 1000
 

@@ -5,8 +5,8 @@ from ssde_live.audio.card import CardSource
 from ssde_live.audio.files import AudioFile
 from ssde_live.audio.replay import ReplaySource
 from ssde_live.audio.source import Source
+from ssde_live.config.settings import Settings
 from ssde_live.models import DEMO_CLIP
-from ssde_live.settings import Settings
 
 
 def choose_source(settings: Settings) -> Source:

@@ -13,10 +13,10 @@ import psutil
 import pytest
 
 from ssde_live.audio.replay import ReplaySource
-from ssde_live.daemon import Daemon
+from ssde_live.config.settings import Settings
+from ssde_live.daemon.core import Daemon
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.loading import load_model
-from ssde_live.settings import Settings
 from support import sounds
 from support.card import NAME
 from support.daemon import has_ended

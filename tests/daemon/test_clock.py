@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from ssde_live.clock import Clock
+from ssde_live.daemon.clock import Clock
 
 
 def test_stamps_follow_a_clock_step_which_is_logged_once(monkeypatch, caplog):

@@ -1,0 +1,1 @@
+"""Recordings through the daemon's pipeline, at full speed."""

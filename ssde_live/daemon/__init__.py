@@ -1,0 +1,1 @@
+"""The running service: it wires audio/, estimate/ and serve/ together."""
