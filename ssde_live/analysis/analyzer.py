@@ -1,7 +1,7 @@
-"""A recording through the daemon's pipeline, at full speed. Each file starts knowing nothing of its room."""
+"""One recording, from its file to predictions. Each starts knowing nothing of its room."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ssde_live.audio.files import AudioFile
 from ssde_live.config.settings import Settings
@@ -13,31 +13,34 @@ from ssde_live.pipeline import Heard, Pipeline
 from ssde_live.serve.messages import Prediction
 
 
+class Batch(NamedTuple):
+    predictions: list[Prediction]  # `seq` runs across files, so it is 0 until they are put in order
+    done_s: float
+    total_s: float | None
+
+
 class Analyzer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._model = load_model(settings.model)
         paths = {n: settings.input_of(n).calibration or settings.calibration for n in settings.channels}
         self._calibrations = {n: load_calibration(path, self._model) for n, path in paths.items() if path}
-        self._seq = itertools.count(1)
 
-    def predictions(
-        self, path: str, on_progress: Callable[[float, float | None], None]
-    ) -> Iterator[Prediction]:
-        """Yield in order of time. `on_progress` gets the seconds done, and the total where it is known."""
+    def batches(self, path: str) -> Iterator[Batch]:
+        """In order of time, one for each block that is read."""
         channels = self._settings.channels
         pipelines = [self._new_pipeline(channel) for channel in channels]
         done_s = 0.0
         with AudioFile(path, channels) as file:
             for block in file.blocks():
                 pairs = zip(pipelines, block, strict=True)
-                yield from self._predict(path, [each.push(samples, file.rate_hz) for each, samples in pairs])
+                frames = [each.push(samples, file.rate_hz) for each, samples in pairs]
                 done_s += block.shape[1] / file.rate_hz
-                on_progress(done_s, file.duration_s)
+                yield Batch(list(self._predict(path, frames)), done_s, file.duration_s)
         last_frames = [pipeline.flush() for pipeline in pipelines]
         if done_s < FRAME_S and not last_frames[0]:
             raise AudioError(f"{path}: too short: {done_s:.2f} s. A distance needs {FRAME_S:g} s of audio.")
-        yield from self._predict(path, last_frames)
+        yield Batch(list(self._predict(path, last_frames)), done_s, file.duration_s)
 
     def _new_pipeline(self, channel: int) -> Pipeline:
         estimator = Estimator(
@@ -52,8 +55,6 @@ class Analyzer:
         for moment in zip(*frames_by_channel, strict=True):
             for channel, (reading, _) in zip(self._settings.channels, moment, strict=True):
                 if reading.estimate:
-                    prediction = Prediction.of(
-                        reading.estimate, reading.level_dbfs, next(self._seq), source, channel
-                    )
+                    prediction = Prediction.of(reading.estimate, reading.level_dbfs, 0, source, channel)
                     prediction.offset_s = reading.offset_s
                     yield prediction

@@ -50,7 +50,7 @@ def test_memory_does_not_grow_with_length(tmp_path):
     for seconds in (40, 240):
         path = sounds.write(tmp_path / "a.wav", sounds.talk(seconds))
         tracemalloc.start()
-        assert sum(1 for _ in analyzer.predictions(str(path), lambda *_: None)) > 0.8 * seconds
+        assert sum(len(batch.predictions) for batch in analyzer.batches(str(path))) > 0.8 * seconds
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
