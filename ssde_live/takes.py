@@ -1,15 +1,12 @@
 """Collects one calibration take, from a card or a file. It keeps readings, never audio."""
 
-from pathlib import Path
 
-from ssde_live.audio.files import AudioFile
 from ssde_live.errors import CalibrationError
-from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Calibration, Take, check_take, fit_calibration
+from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Take, check_take
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.frame import Floats
 from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
-from ssde_live.limits import MAX_TAKE_S
 from ssde_live.pipeline import Pipeline
 from ssde_live.serve.messages import TakeInfo
 
@@ -53,23 +50,3 @@ class TakeRecorder:
             progress=min(self._heard_s / self._duration_s, 1.0),
             reason=self.refusal,
         )
-
-
-def calibrate_from_clips(
-    clips: list[tuple[float, Path]], model: Model, channel: int, threshold_dbfs: float | None
-) -> Calibration:
-    """Fit to (metres, recording) pairs. Only the first MAX_TAKE_S of each is used."""
-    takes = []
-    for distance_m, path in clips:
-        recorder = TakeRecorder(model, distance_m, MAX_TAKE_S, threshold_dbfs)
-        with AudioFile(path, [channel]) as file:
-            for block in file.blocks():
-                recorder.push(block[0], file.rate_hz)
-                if not recorder.is_recording:
-                    break
-            else:
-                recorder.end()
-        if recorder.take is None:
-            raise CalibrationError(f"{path}: {recorder.refusal}")
-        takes.append(recorder.take)
-    return fit_calibration(takes, model)

@@ -17,7 +17,7 @@ MAY_ALSO_USE = {
     "ssde_live/serve": {"serve", "storage"},
     "ssde_live/recorder": {"recorder", "audio", "storage"},
     "ssde_live/config": {"config"},
-    "ssde_live/analysis": {"analysis", "config", "audio", "serve", "pipeline", "loading"},
+    "ssde_live/analysis": {"analysis", "config", "audio", "serve", "pipeline", "takes", "loading"},
     "ssde_live/daemon": {"daemon", "config", "audio", "serve", "pipeline", "takes", "loading", "storage"},
     "training": {"training", "audio", "pipeline", "loading", "storage"},
 }
@@ -49,11 +49,14 @@ def test_the_shared_modules_know_nothing_above_them():
 
 def test_the_daemon_loads_no_training_library_and_no_portaudio():
     code = (
-        "import sys, ssde_live.cli.checks, ssde_live.analysis.analyzer;"
+        "import sys, ssde_live.cli.checks;"
         "from ssde_live.config import layers; from ssde_live.daemon import startup;"
-        "startup.build_daemon(layers.load_settings(None, {})); print(*sys.modules)"
+        "startup.build_daemon(layers.load_settings(None, {})); print(*sys.modules);"
+        "import ssde_live.analysis.workers; print(*sys.modules)"
     )
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    for_a_card, loaded = (set(line.split()) for line in lines)
+    assert "soundfile" not in for_a_card
     assert "onnxruntime" in loaded
     assert not loaded & {"tensorflow", "keras", "tf2onnx", "librosa", "scipy", "sklearn", "sounddevice"}
     assert not loaded & {"av", "paho", "prometheus_client"}  # each waits until it is used

@@ -18,11 +18,17 @@ _PROCESS = CaptureProcess(
 class CameraSource:
     longest_retry_s = 10.0
 
-    def __init__(self, url: Url, channels: tuple[int, ...]) -> None:
+    def __init__(self, url: Url, channels: tuple[int, ...], block_s: float) -> None:
+        self._block_s = block_s
         self._url = url
         self.name = url.public
         self.channels = channels
 
     def blocks(self) -> AsyncGenerator[Block, None]:
-        request = {"url": self._url.secret, "name": self.name, "channels": self.channels}
+        request = {
+            "url": self._url.secret,
+            "name": self.name,
+            "channels": self.channels,
+            "block_s": self._block_s,
+        }
         return _PROCESS.blocks(request, len(self.channels))

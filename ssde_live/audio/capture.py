@@ -4,7 +4,7 @@ PortAudio can hang or crash when a card goes away, and never refreshes its list 
 attempt gets a process of its own, which never closes the card: it exits or is killed. It imports
 little, and no numpy, to start fast and stay small.
 
-Its request is {"device": name or null, "channels": [1]}, or null to list the inputs.
+Its request is {"device": name or null, "channels": [1], "block_s": 0.25}, or null to list the inputs.
 """
 
 import queue
@@ -19,7 +19,7 @@ from ssde_live.audio.packets import Kind, pack, pack_json
 from ssde_live.errors import SourceError
 
 RATE_HZ = 44_100
-BLOCK_S = 0.1
+MIN_BUFFER_S = 0.3
 BACKLOG_BLOCKS = 20
 # A sound server mixes a card's inputs down when it is asked for fewer than the card has.
 MIN_OPENED_CHANNELS = 4
@@ -32,7 +32,7 @@ def _packets(request: dict[str, Any] | None) -> Iterator[bytes]:
         yield pack_json(Kind.INPUTS, list(inputs))
     else:
         chosen = choose_input(request["device"], list(inputs))
-        yield from _record(portaudio, inputs[chosen], chosen, request["channels"])
+        yield from _record(portaudio, inputs[chosen], chosen, request["channels"], request["block_s"])
 
 
 def _load_portaudio() -> Any:
@@ -55,7 +55,9 @@ def _list_inputs(portaudio: Any) -> dict[Input, int]:
     }
 
 
-def _record(portaudio: Any, index: int, chosen: Input, channels: list[int]) -> Iterator[bytes]:
+def _record(
+    portaudio: Any, index: int, chosen: Input, channels: list[int], block_s: float
+) -> Iterator[bytes]:
     if max(channels) > chosen.channels:
         raise SourceError(
             f'"{chosen.name}" has no channel {max(channels)}: it has {chosen.channels}. '
@@ -81,8 +83,9 @@ def _record(portaudio: Any, index: int, chosen: Input, channels: list[int]) -> I
                 backlog.get_nowait()
         backlog.put_nowait((count, time.monotonic(), bytes(data)))
 
+    buffer_s = max(3 * block_s, MIN_BUFFER_S)
     stream = portaudio.RawInputStream(
-        rate_hz, round(BLOCK_S * rate_hz), index, opened, "float32", latency=3 * BLOCK_S, callback=on_audio
+        rate_hz, round(block_s * rate_hz), index, opened, "float32", latency=buffer_s, callback=on_audio
     )
     stream.start()
     yield pack_json(Kind.OPENED, [chosen.lasting_name, rate_hz])

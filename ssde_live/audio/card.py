@@ -18,13 +18,15 @@ _PROCESS = CaptureProcess(
 class CardSource:
     longest_retry_s = RETRY_S
 
-    def __init__(self, device: str | None, channels: tuple[int, ...]) -> None:
+    def __init__(self, device: str | None, channels: tuple[int, ...], block_s: float) -> None:
+        self._block_s = block_s
         self._device = device
         self.name = device or "default"
         self.channels = channels
 
     def blocks(self) -> AsyncGenerator[Block, None]:
-        return _PROCESS.blocks({"device": self._device, "channels": self.channels}, len(self.channels))
+        request = {"device": self._device, "channels": self.channels, "block_s": self._block_s}
+        return _PROCESS.blocks(request, len(self.channels))
 
 
 async def list_inputs() -> list[Input]:

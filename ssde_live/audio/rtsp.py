@@ -1,6 +1,6 @@
 """The capture process of a camera: the only code of the daemon's that touches FFmpeg, through PyAV.
 
-Its request is {"url": "rtsp://…", "name": the same without the password, "channels": [1]}.
+Its request is {"url": "rtsp://…", "name": it without the password, "channels": [1], "block_s": 0.25}.
 """
 
 import time
@@ -15,7 +15,6 @@ from ssde_live.audio.packets import Kind, pack, pack_json
 from ssde_live.errors import SourceError
 from ssde_live.states import State
 
-BLOCK_S = 0.1
 _NO_AUDIO = "The stream has no audio that the camera will play. Switch its audio on: AAC, Opus or G.711."
 _OPTIONS = {
     "rtsp_transport": "tcp",
@@ -30,7 +29,7 @@ def _packets(request: dict[str, Any]) -> Iterator[bytes]:
     # PyAV's error text holds the URL, so none of it is passed on.
     try:
         with av.open(request["url"], format="rtsp", options=_OPTIONS) as camera:
-            yield from _decode(camera, request["name"], request["channels"])
+            yield from _decode(camera, request["name"], request["channels"], request["block_s"])
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
         raise SourceError("The camera refuses the user or password. Check them in url.") from None
     except av.HTTPNotFoundError:
@@ -45,7 +44,9 @@ def _packets(request: dict[str, Any]) -> Iterator[bytes]:
     raise SourceError("The camera closed the stream.", State.NO_DEVICE)
 
 
-def _decode(camera: av.container.InputContainer, name: str, channels: list[int]) -> Iterator[bytes]:
+def _decode(
+    camera: av.container.InputContainer, name: str, channels: list[int], block_s: float
+) -> Iterator[bytes]:
     if not camera.streams.audio or not camera.streams.audio[0].codec_context:
         raise SourceError(_NO_AUDIO)
     blocker = None
@@ -61,7 +62,7 @@ def _decode(camera: av.container.InputContainer, name: str, channels: list[int])
                         "Choose another with --channels.",
                         lasting=True,
                     )
-                blocker = av.AudioResampler("fltp", frame_size=round(BLOCK_S * frame.sample_rate))
+                blocker = av.AudioResampler("fltp", frame_size=round(block_s * frame.sample_rate))
                 yield pack_json(Kind.OPENED, [name, frame.sample_rate])
             frame.pts = None  # cameras' time stamps jump
             for block in blocker.resample(frame):

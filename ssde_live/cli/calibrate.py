@@ -36,10 +36,10 @@ def calibrate(
         raise ConfigError(f"Too many takes: the limit is {MAX_TAKES}.")
 
     from ssde_live import storage
+    from ssde_live.analysis.clips import calibrate_from_clips
     from ssde_live.cli.guide import Guide
     from ssde_live.daemon.state_dir import save_calibration
     from ssde_live.loading import load_model
-    from ssde_live.takes import calibrate_from_clips
 
     settings = options.settings_of(context)
     if len(settings.channels) > 1:

@@ -11,6 +11,7 @@ import time
 from contextlib import aclosing, suppress
 
 from ssde_live.audio.source import RETRY_S, Block, Source
+from ssde_live.audio.timing import aligned
 from ssde_live.config.settings import Settings
 from ssde_live.daemon import systemd
 from ssde_live.daemon.calibrator import Calibrator
@@ -171,6 +172,8 @@ class Daemon:
         self._has_gap = is_stale
         if is_stale:
             return
+        if block.follows_gap and block.input_name and block.rate_hz != self._model.rate_hz:
+            block = aligned(block)  # only a live input: a recording is heard from its first sample
         self._heard_s += block.duration_s
         self._last_block_at_s = block.ended_at_s
         frames = [

@@ -2,9 +2,8 @@
 
 from ssde_live.audio.camera import CameraSource
 from ssde_live.audio.card import CardSource
-from ssde_live.audio.files import AudioFile
-from ssde_live.audio.replay import ReplaySource
 from ssde_live.audio.source import Source
+from ssde_live.audio.timing import block_s_for
 from ssde_live.config.settings import Settings
 from ssde_live.models import DEMO_CLIP
 
@@ -13,12 +12,18 @@ def choose_source(settings: Settings) -> Source:
     path = DEMO_CLIP if settings.demo else settings.file
     if path is None:
         return choose_microphone(settings)
+    # Only here, to spare a live input the decoders' memory.
+    from ssde_live.audio.files import AudioFile
+    from ssde_live.audio.replay import ReplaySource
+
     with AudioFile(path, settings.channels):
         name = "demo" if settings.demo else str(path)
-        return ReplaySource(name, path, settings.channels, settings.demo or settings.loop, settings.speed)
+        loop = settings.demo or settings.loop
+        return ReplaySource(name, path, settings.channels, block_s_for(settings.hop_s), loop, settings.speed)
 
 
 def choose_microphone(settings: Settings) -> Source:
+    block_s = block_s_for(settings.hop_s)
     if settings.url:
-        return CameraSource(settings.url, settings.channels)
-    return CardSource(settings.device, settings.channels)
+        return CameraSource(settings.url, settings.channels, block_s)
+    return CardSource(settings.device, settings.channels, block_s)

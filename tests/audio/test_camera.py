@@ -31,7 +31,7 @@ def test_a_tone_keeps_its_pitch_and_level(camera, codec, rate_hz):
     camera.publish("tone", codec, rate_hz, 0.2 * np.sin(2 * np.pi * 1000 * np.arange(RATE_HZ) / RATE_HZ))
 
     async def listen():
-        async with aclosing(CameraSource(parse_url(camera.url("tone")), (1,)).blocks()) as blocks:
+        async with aclosing(CameraSource(parse_url(camera.url("tone")), (1,), 0.1).blocks()) as blocks:
             return [await anext(blocks) for _ in range(6)][2:]
 
     blocks = asyncio.run(listen())
@@ -49,7 +49,7 @@ def test_each_mistake_is_named(camera):
         (camera.url("hall"), 2, "has no channel 2"),
     ]:
         with pytest.raises(SourceError, match=words):
-            asyncio.run(first_block(CameraSource(parse_url(url), (channel,))))
+            asyncio.run(first_block(CameraSource(parse_url(url), (channel,), 0.1)))
 
 
 def test_the_daemon_outlives_a_restart_and_a_stall_and_never_shows_the_password(camera, start_daemon):

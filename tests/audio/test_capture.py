@@ -27,7 +27,7 @@ class FixedRatePortAudio:
 
 def start():
     portaudio = FixedRatePortAudio()
-    packets = capture._record(portaudio, 0, Input("mic (hw:1,0)", 2, 48_000, False), [2])
+    packets = capture._record(portaudio, 0, Input("mic (hw:1,0)", 2, 48_000, False), [2], 0.1)
     return portaudio, json.loads(next(packets)[HEADER.size :]), packets
 
 

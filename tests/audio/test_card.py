@@ -31,14 +31,14 @@ def plugged(card, monkeypatch):
 @pytest.mark.parametrize("channels", [(1,), (4, 2)])
 def test_each_channel_is_its_own_input(plugged, channels):
     plugged.play(np.full((20 * RATE_HZ, 4), [0.1, 0.2, 0.3, 0.4]))
-    block = first_block(CardSource(NAME, channels), lambda block: block.samples.all())
+    block = first_block(CardSource(NAME, channels, 0.1), lambda block: block.samples.all())
     assert (block.rate_hz, block.input_name) == (RATE_HZ, NAME)
     np.testing.assert_allclose(block.samples.mean(axis=1), np.array(channels) / 10, atol=1e-3)
 
 
 def test_a_channel_that_the_card_lacks_is_a_lasting_fault(plugged):
     with pytest.raises(SourceError, match="has no channel 64") as caught:
-        first_block(CardSource(NAME, (64,)))
+        first_block(CardSource(NAME, (64,), 0.1))
     assert caught.value.lasting
 
 

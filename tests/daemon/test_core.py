@@ -141,7 +141,7 @@ def test_subscribers_and_the_log_hear_that_the_microphone_moved(tmp_path, monkey
         "process",
         lambda self, frame: dataclasses.replace(process(self, frame), room_changed=frame.offset_s == 1),
     )
-    source = ReplaySource("hall", sounds.write(tmp_path / "a.wav", sounds.talk(3)), (1,), speed=100)
+    source = ReplaySource("hall", sounds.write(tmp_path / "a.wav", sounds.talk(3)), (1,), 0.25, speed=100)
     daemon, messages = Daemon(Settings(), source, load_model(None), {}), []
     daemon.hub.listeners.append(messages.append)
     asyncio.run(daemon.run(asyncio.Event()))
