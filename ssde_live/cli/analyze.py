@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ssde_live.cli import options
+from ssde_live.cli.collector import loading_for_good
 
 
 def analyze(
@@ -20,11 +21,12 @@ def analyze(
     config: options.Config = None,
 ) -> None:
     """Estimate the distances in recordings, at full speed."""
-    from ssde_live.analysis.analyzer import Analyzer
-    from ssde_live.analysis.workers import analyze_all, usable_cores
-    from ssde_live.cli.results import ResultPrinter
+    with loading_for_good():
+        from ssde_live.analysis.analyzer import Analyzer
+        from ssde_live.analysis.workers import analyze_all, usable_cores
+        from ssde_live.cli.results import ResultPrinter
 
-    analyzer = Analyzer(options.settings_of(context))
+        analyzer = Analyzer(options.settings_of(context))
     printer = ResultPrinter(as_json=as_json)
     with closing(analyze_all(analyzer, files, usable_cores())) as results:
         for path, batches in zip(files, results, strict=True):

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from ssde_live.cli import options
+from ssde_live.cli.collector import loading_for_good
 from ssde_live.cli.terminal import start_logging
 
 
@@ -45,15 +46,16 @@ def run(
         raise typer.Exit
     if context.invoked_subcommand:
         return
-    settings = options.settings_of(context)
-    start_logging(settings.log_level)
+    with loading_for_good():
+        settings = options.settings_of(context)
+        start_logging(settings.log_level)
 
-    import asyncio
+        import asyncio
 
-    from ssde_live.cli.monitor import monitoring
-    from ssde_live.daemon.startup import build_daemon, serve
+        from ssde_live.cli.monitor import monitoring
+        from ssde_live.daemon.startup import build_daemon, serve
 
-    daemon = build_daemon(settings)
+        daemon = build_daemon(settings)
     if check:
         print("The settings are valid.")
         return
