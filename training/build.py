@@ -53,21 +53,23 @@ def build(
     network = build_network()
     checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}"
     fit(network, train, copies, validation, checkpoints, steps=steps, seed=seed, report=report)
-    gap = export_general(network, validation.rows(np.arange(len(validation))), output)
+    # New talkers are only in the one set, and measured rooms only in the other.
+    familiar = [part.rows(np.arange(min(len(part), len(validation)))) for part in (validation, train)]
+    gap = _export(network, np.concatenate(familiar), output)
     progress.console.print(f"Wrote {output}. ONNX agrees with Keras to {gap:.0e}.", markup=False)
 
 
-def export_general(network: keras.Model, held_out: Rows, output: Path) -> float:
+def _export(network: keras.Model, familiar: Rows, output: Path) -> float:
     """Writes the model and, beside it, its trainable weights. Returns ONNX's largest gap from Keras."""
     raw = network.output
     observation = [
         raw[:, columns.FRAME_TERM : columns.ROOM_TERM + 1],
         spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1]),
         raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
-        novelty(network, held_out),
+        novelty(network, familiar),
     ]
     metadata = Metadata(labels_m=_LABELS_M, features=feature_settings("smear-1"))
-    gap = export(network, observation, metadata, held_out, output)
+    gap = export(network, observation, metadata, familiar, output)
     weights = io.BytesIO()
     np.savez(weights, *network.get_weights())
     write_atomically(output.with_suffix(".npz"), weights.getvalue())

@@ -17,7 +17,7 @@ from ssde_live.estimate.tracker import Tracker
 _MOST_CLIPPED_SHARE = 0.001
 _MOST_NEAR_PEAK_SHARE = 0.03
 _LEAST_SNR_DB = 0.0
-_MOST_FRAME_SPREAD = 0.3
+_MOST_FRAME_SPREAD = 0.35
 _LEAST_PROBABILITY = 0.7
 _UNUSABLE_SPREAD = 0.8  # about that of a blind guess
 

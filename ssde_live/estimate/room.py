@@ -12,9 +12,10 @@ _MEMORY_S = 1800.0  # of sound; silence does not age a room
 _RECENT_S = 8.0
 _SETTLED_S = 10.0
 # How far the recent sound must stand from the room's, and for how long, to count as another room.
-_MOVED_LOG_RT60 = 0.3
-_MOVED_TERM = 0.3
-_MOVED_S = 8.0
+# Any less, and a talker who changes place in one room sets it off.
+_MOVED_LOG_RT60 = 0.45
+_MOVED_TERM = 0.6
+_MOVED_S = 16.0
 
 
 class RoomTerm(NamedTuple):

@@ -21,7 +21,7 @@ def test_the_term_settles_and_an_unmoved_microphone_raises_no_alarm():
     assert term.variance == pytest.approx(0.2**2, rel=0.01)
 
 
-@pytest.mark.parametrize("change", [{"term": 0.7}, {"term": 0.2, "log_rt60": 0.0}])
+@pytest.mark.parametrize("change", [{"term": 0.9}, {"term": 0.2, "log_rt60": 0.0}])
 def test_a_move_is_noticed_once_and_the_new_room_learnt(change):
     room = Room()
     hear(room, 5000)
@@ -34,7 +34,7 @@ def test_a_move_while_the_daemon_was_off_is_noticed():
     before = Room()
     hear(before, 5000)
     stored = RoomState(model_id="m", votes=before.votes).model_dump_json()
-    assert len(hear(Room(RoomState.model_validate_json(stored).votes), 60, term=0.7)) == 1
+    assert len(hear(Room(RoomState.model_validate_json(stored).votes), 60, term=0.9)) == 1
 
 
 def test_a_few_odd_seconds_are_no_move():

@@ -15,7 +15,7 @@ from ssde_live.errors import ModelError
 from ssde_live.estimate.model import METADATA_KEY, Metadata, Model
 from ssde_live.storage import keep_copy, write_atomically
 
-_FAMILIAR_SHARE = 0.995
+_FAMILIAR_SHARE = 0.998
 _TOLERANCE = 1e-3
 _CHECKED_ROWS = 64
 

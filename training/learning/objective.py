@@ -8,7 +8,7 @@ from ssde_live.training.simulation.scenes import COPIES, SCENES_PER_ROOM
 
 _SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
 _TEACHING_WEIGHT = 2.0
-_STEADINESS_WEIGHT = 1.6
+_STEADINESS_WEIGHTS = (1.1, 0.4)
 
 
 def loss(targets: Tensor, outputs: Tensor) -> Tensor:
@@ -23,8 +23,9 @@ def loss(targets: Tensor, outputs: Tensor) -> Tensor:
 
 def unsteadiness(outputs: Tensor) -> Tensor:
     """The cost of answering differently for a scene's lossy copies, whose noise resembles reverberation."""
-    log_m = ops.reshape(outputs[:, network.FRAME_TERM] + outputs[:, network.ROOM_TERM], (-1, COPIES))
-    return _STEADINESS_WEIGHT * ops.mean(ops.abs(log_m[:, 1:] - log_m[:, :1]))
+    # Each term apart: asked only for a steady sum, the network makes the two wobble against each other.
+    terms = ops.reshape(outputs[:, network.FRAME_TERM : network.ROOM_TERM + 1], (-1, COPIES, 2))
+    return ops.sum(ops.mean(ops.abs(terms[:, 1:] - terms[:, :1]), axis=(0, 1)) * _STEADINESS_WEIGHTS)
 
 
 def misses(targets: Tensor, outputs: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
