@@ -15,7 +15,7 @@ from ssde_live.errors import AudioError
 
 MIN_RATE_HZ = 4_000
 MAX_RATE_HZ = 768_000
-_UNKNOWN_LENGTH = 2**62
+_UNKNOWN_LENGTH = 2**48  # libsndfile takes a pipe for 2**63 bytes, and divides by the size of a sample
 # Recorders that write to a pipe leave a placeholder of about 2 or 4 GiB in place of the size.
 _PLACEHOLDER_SIZES = (range(0x7F000000, 0x80000100), range(0xFFFFF000, 2**32))
 
@@ -39,8 +39,7 @@ class AudioFile:
             with suppress(soundfile.LibsndfileError):  # junk before the first frame needs the file itself
                 self._decoder = self._resources.enter_context(_Decoder(pipe, closefd=False))
         self.rate_hz: int = self._decoder.samplerate
-        length = self._decoder.frames
-        self.duration_s: float | None = length / self.rate_hz if length < _UNKNOWN_LENGTH else None
+        self.duration_s = self._stated_duration_s()
         if problem := self._unusable():
             self._resources.close()
             raise AudioError(f"{path}: {problem}")
@@ -74,6 +73,12 @@ class AudioFile:
                 f"{self._path}: it has a header but no audio. If its recorder crashed, repair it with ffmpeg."
             )
 
+    def _stated_duration_s(self) -> float | None:
+        size = re.search(r"^data : (\d+)$", self._decoder.extra_info, re.MULTILINE)
+        if self._decoder.frames >= _UNKNOWN_LENGTH or (size and _is_placeholder(int(size[1]))):
+            return None
+        return float(self._decoder.frames / self.rate_hz)
+
     def _unusable(self) -> str | None:
         if max(self._columns) >= self._decoder.channels:
             return (
@@ -91,10 +96,14 @@ class AudioFile:
             r"^\s*(?:data|SSND|Riff size|riff) : (\d+) \(should be (\d+)\)", log, re.MULTILINE
         ):
             stated, found = map(int, sizes.groups())
-            return stated > found and not any(stated in span for span in _PLACEHOLDER_SIZES)
+            return stated > found and not _is_placeholder(stated)
         if self._decoder.format == "OGG":
             return "end-of-stream" in log.lower()
         return self.duration_s is not None and read_s < 0.98 * self.duration_s - 0.1
+
+
+def _is_placeholder(size: int) -> bool:
+    return any(size in span for span in _PLACEHOLDER_SIZES)
 
 
 def _open(path: str | Path) -> _Decoder:

@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import pytest
 import soundfile
@@ -68,6 +70,15 @@ def test_a_wav_that_was_written_to_a_pipe_is_whole(tmp_path, size):
     data = path.read_bytes()
     path.write_bytes(data[:40] + size.to_bytes(4, "little") + data[44:])
     assert decode(path).shape == (1, 24_000)
+
+
+@pytest.mark.parametrize(("name", "size_at"), [("a.wav", 40), ("a.au", 8)])
+def test_a_stream_that_states_no_length_is_whole_when_read_from_a_pipe(tmp_path, name, size_at):
+    path = sounds.write(tmp_path / name, tone(8000), 8000)
+    data = path.read_bytes()
+    path.write_bytes(data[:size_at] + b"\xff" * 4 + data[size_at + 4 :])
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as writer:
+        assert decode(f"/dev/fd/{writer.stdout.fileno()}").shape == (1, 24_000)
 
 
 @pytest.mark.parametrize(
