@@ -1,17 +1,14 @@
 """How often an event names the nearer of two microphones, whose gains differ by up to 10 dB.
 
-Usage: .venv/bin/python benchmarks/nearest_channel.py DATA_DIR [--split test] [--files 3] [--model FILE]
+Usage: .venv/bin/python -m benchmarks.nearest_channel DATA_DIR [--split test] [--files 3] [--model FILE]
 """
 
 import argparse
 import itertools
-import os
 import statistics
 import zlib
 from collections import defaultdict
 from pathlib import Path
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 from scipy import signal

@@ -6,8 +6,8 @@ import json
 from websockets.asyncio.client import connect
 
 
-async def follow(url, readers, predictions):
-    """The `seq` of each prediction that each reader got, over a span in which all were connected."""
+async def follow(url, readers, predictions, note=None):
+    """Each reader's `note(prediction)`s, or else their numbers, over a span in which all were connected."""
     websockets = [
         await connect(url, proxy=None, open_timeout=60, ping_interval=None, max_queue=None)
         for _ in range(readers)
@@ -19,11 +19,13 @@ async def follow(url, readers, predictions):
     async def read(websocket):
         seen = []
         async for text in websocket:
-            if (seq := json.loads(text).get("seq", 0)) > first:
-                seen.append(seq - first)
+            message = json.loads(text)
+            if (seq := message.get("seq", 0)) > first:
+                seen.append(note(message) if note else seq - first)
                 if seq >= first + predictions:
                     break
-        await websocket.close()
         return seen
 
-    return await asyncio.gather(*map(read, websockets))
+    seen = await asyncio.gather(*map(read, websockets))
+    await asyncio.gather(*(websocket.close() for websocket in websockets))
+    return seen

@@ -1,6 +1,6 @@
 """Measures the running daemon, on loopback and the tests' virtual card.
 
-Usage: .venv/bin/python benchmarks/service.py [recovery] [subscribers] [memory] [shutdown] [cpu]
+Usage: .venv/bin/python -m benchmarks.reliability [recovery] [subscribers] [memory] [shutdown]
 """
 
 import asyncio
@@ -11,11 +11,8 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support import sounds
 from support.card import NAME, VirtualCard
@@ -117,27 +114,8 @@ def shutdown(folder):
         print(f"SIGTERM with 500 connections that do not read: {daemon.stop():.2f} s")
 
 
-def cpu(folder, seconds=30):
-    with (
-        VirtualCard().plug() as card,
-        RunningDaemon(folder, "--device", NAME, env=card.env) as daemon,
-        daemon.subscribe(),
-    ):
-        for name, sound in (("room noise", sounds.noise), ("speech", sounds.talk)):
-            card.play(sound(seconds + 10))
-            daemon.wait_for_state("listening")
-            time.sleep(2)
-            processes = [psutil.Process(daemon.process.pid), *daemon.children]
-            for process in processes:
-                process.cpu_percent()
-            time.sleep(seconds)
-            own, capture = (process.cpu_percent() for process in processes)
-            pss_mb = sum(process.memory_full_info().pss for process in processes) / 1e6
-            print(f"{name}: {own:.1f}% of a core, and {capture:.1f}% for capture; {pss_mb:.0f} MB (PSS)")
-
-
 if __name__ == "__main__":
-    benchmarks = {each.__name__: each for each in (recovery, subscribers, memory, shutdown, cpu)}
+    benchmarks = {each.__name__: each for each in (recovery, subscribers, memory, shutdown)}
     if not set(sys.argv[1:]) <= set(benchmarks):
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:

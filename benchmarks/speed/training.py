@@ -1,0 +1,63 @@
+"""The two halves of `ssde-train build`, on a tiny run whose only speech is the demo clip."""
+
+import shutil
+import time
+
+import numpy as np
+from ssde_live.models import DEMO_CLIP
+from ssde_live.training.learning.dataset import build_dataset
+from ssde_live.training.learning.feature_settings import feature_settings
+from ssde_live.training.learning.fitting import ROOMS_PER_STEP, fit
+from ssde_live.training.learning.network import build_network
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM, SceneMixer
+
+from benchmarks.speed import Row
+
+ROOMS = 100
+WARM_UP_STEPS, STEPS = 5, 30
+
+
+def scenes_row(data_dir):
+    rng, mixer = np.random.default_rng(0), SceneMixer(data_dir, "train")
+    extract = feature_settings("smear-1").extractor()
+    started_s = time.process_time()
+    mixer.renew_backgrounds(rng, ROOMS // 5)  # as in a shard, five rooms share each
+    scenes = [scene for _ in range(ROOMS) for scene in mixer.room(rng)]
+    mixed_s = time.process_time()
+    for scene in scenes:
+        extract(scene.samples)
+    took_s = time.process_time() - started_s
+    return Row(
+        "Training: scenes, with features",
+        f"{len(scenes) / took_s:.0f} a second on one core",
+        f"mixing's part: {(mixed_s - started_s) / took_s:.0%}",
+    )
+
+
+def fitting_row(data_dir, folder):
+    rooms, copies = (
+        build_dataset(data_dir, part, folder, rooms=count, seed=0, advance=lambda _: None)
+        for part, count in (("train", 8), ("copies", 2))
+    )
+    clocks_s = {}
+
+    def note(step, _):
+        clocks_s[step] = np.array([time.monotonic(), time.process_time()])
+
+    # One step more, because the last also saves and validates.
+    fit(build_network(), rooms, copies, rooms, folder, steps=WARM_UP_STEPS + STEPS + 1, seed=0, report=note)
+    wall_s, cpu_s = clocks_s[WARM_UP_STEPS + STEPS] - clocks_s[WARM_UP_STEPS]
+    samples = STEPS * ROOMS_PER_STEP * SCENES_PER_ROOM
+    return Row(
+        "Training: samples fitted",
+        f"{samples / wall_s:.0f} a second",
+        f"{samples / cpu_s:.0f} a second of CPU",
+    )
+
+
+def measure(folder):
+    (data_dir := folder / "data").mkdir()
+    for name in ("one.ogg", "two.ogg"):
+        shutil.copy(DEMO_CLIP, data_dir / name)
+    yield scenes_row(data_dir)
+    yield fitting_row(data_dir, folder / "fitting")
