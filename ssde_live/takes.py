@@ -1,6 +1,5 @@
 """Collects one calibration take, from a card or a file. It keeps readings, never audio."""
 
-
 from ssde_live.errors import CalibrationError
 from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Take, check_take
 from ssde_live.estimate.estimator import Estimator

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from ssde_live.analysis.clips import calibrate_from_clips
 from ssde_live.loading import load_model
-from ssde_live.takes import calibrate_from_clips
 from support import sounds
 from support.browser import CHROMIUM, PHONE, chromium
 from support.card import NAME
