@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ssde_live.audio.framing import Framer
 from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.frame import Floats, Frame
+from ssde_live.estimate.frame import Floats
 from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
 
@@ -30,11 +30,5 @@ class Pipeline:
             self._framer = Framer(rate_hz, self._model_rate_hz, self._hop_s)
             self._pushed_s = 0.0
         self._pushed_s += len(samples) / rate_hz
-        return self._read(self._framer.push(samples))
-
-    def flush(self) -> list[Heard]:
-        framer, self._framer = self._framer, None
-        return self._read(framer.flush() if framer else [])
-
-    def _read(self, frames: list[Frame]) -> list[Heard]:
+        frames = self._framer.push(samples)
         return [Heard(self.estimator.process(frame), self._pushed_s - frame.offset_s) for frame in frames]

@@ -34,7 +34,7 @@ class TakeRecorder:
 
     def end(self) -> None:
         """Judge what was heard: this sets either `take` or `refusal`."""
-        take = Take(self.distance_m, self.readings + [heard.reading for heard in self._pipeline.flush()])
+        take = Take(self.distance_m, self.readings)
         try:
             check_take(take)
         except CalibrationError as error:

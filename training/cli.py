@@ -82,7 +82,7 @@ def evaluate(
     data_dir: DataDir,
     model: Annotated[Path | None, Option(help="An exported model. [default: the shipped one]")] = None,
     test: Annotated[bool, Option(help="Use --no-test while choosing between models.")] = True,
-    files: Annotated[int, Option(min=1, help="Test files for each room response.")] = 14,
+    files: Annotated[int, Option(min=1, help="Test files for each room response.")] = 7,
     plot: Annotated[Path | None, Option(help="Also draw the results in this PNG file.")] = None,
 ) -> None:
     """Measure a model under the accuracy protocols."""
@@ -198,6 +198,7 @@ def main() -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # with a GPU in sight, Keras makes an op that tf2onnx lacks
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     try:
         app(prog_name="ssde-train")

@@ -37,10 +37,8 @@ class Analyzer:
                 frames = [each.push(samples, file.rate_hz) for each, samples in pairs]
                 done_s += block.shape[1] / file.rate_hz
                 yield Batch(list(self._predict(path, frames)), done_s, file.duration_s)
-        last_frames = [pipeline.flush() for pipeline in pipelines]
-        if done_s < FRAME_S and not last_frames[0]:
+        if done_s < FRAME_S - 1e-6:
             raise AudioError(f"{path}: too short: {done_s:.2f} s. A distance needs {FRAME_S:g} s of audio.")
-        yield Batch(list(self._predict(path, last_frames)), done_s, file.duration_s)
 
     def _new_pipeline(self, channel: int) -> Pipeline:
         estimator = Estimator(

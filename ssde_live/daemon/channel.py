@@ -63,9 +63,6 @@ class Channel:
             self._note_calibration(heard.reading.calibration_set_aside)
         return frames
 
-    def flush(self) -> list[Heard]:
-        return self._pipeline.flush()
-
     def lose_audio(self, state: State, detail: str | None) -> None:
         self.state, self.detail, self.reading = state, detail, None
         self.calibrator.interrupt(detail)

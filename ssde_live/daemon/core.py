@@ -11,7 +11,6 @@ import time
 from contextlib import aclosing, suppress
 
 from ssde_live.audio.source import RETRY_S, Block, Source
-from ssde_live.audio.timing import aligned
 from ssde_live.config.settings import Settings
 from ssde_live.daemon import systemd
 from ssde_live.daemon.calibrator import Calibrator
@@ -158,7 +157,6 @@ class Daemon:
                 wait_s = RETRY_S
             await asyncio.sleep(FIRST_RETRY_S if heard_s and wait_s == RETRY_S else wait_s)
             wait_s = min(2 * wait_s, self._source.longest_retry_s)
-        self._publish([channel.flush() for channel in self._channels])
         log.info("The recording has ended.")
 
     def _hear(self, block: Block) -> None:
@@ -172,8 +170,6 @@ class Daemon:
         self._has_gap = is_stale
         if is_stale:
             return
-        if block.follows_gap and block.input_name and block.rate_hz != self._model.rate_hz:
-            block = aligned(block)  # only a live input: a recording is heard from its first sample
         self._heard_s += block.duration_s
         self._last_block_at_s = block.ended_at_s
         frames = [

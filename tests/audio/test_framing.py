@@ -8,7 +8,7 @@ from ssde_live.audio.framing import Framer
 
 def frames_of(samples, rate_hz, hop_s=1.0, cuts=()):
     framer = Framer(rate_hz, 16_000, hop_s)
-    return [frame for block in np.split(samples, cuts) for frame in framer.push(block)] + framer.flush()
+    return [frame for block in np.split(samples, cuts) for frame in framer.push(block)]
 
 
 @given(

@@ -8,7 +8,7 @@ from support.card import RATE_HZ
 
 def listen(model, samples, *, rate_hz=RATE_HZ, hop_s=1.0, estimator=None):
     framer, estimator = Framer(rate_hz, model.rate_hz, hop_s), estimator or Estimator(model)
-    return [estimator.process(frame) for frame in [*framer.push(samples), *framer.flush()]]
+    return [estimator.process(frame) for frame in framer.push(samples)]
 
 
 def estimates(readings):

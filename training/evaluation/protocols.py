@@ -66,10 +66,10 @@ class Bench:
         channel: Channel | None = None,
     ) -> Iterator[Trial]:
         """Each file starts a fresh pipeline, and is the same file whatever else is run."""
-        for response in responses:
+        for place, response in enumerate(responses):
             for number in range(self._files_per_response):
                 rng = _rng(response, number)
-                heard = signal.fftconvolve(self.dry(rng, kind, number), _read(response))
+                heard = signal.oaconvolve(self.dry(rng, kind, place + number), _read(response))
                 samples, rate_hz = self.record(rng, heard, snr_db=snr_db), FILE_RATE_HZ
                 if channel:
                     samples, rate_hz = channel(soxr.resample(samples, rate_hz, RATE_HZ)), RATE_HZ
@@ -117,13 +117,13 @@ class Bench:
     ) -> list[Reading]:
         framer = Framer(rate_hz, self.model.rate_hz, hop_s)
         estimator = Estimator(self.model, calibration=calibration)
-        return [estimator.process(frame) for frame in [*framer.push(samples), *framer.flush()]]
+        return [estimator.process(frame) for frame in framer.push(samples)]
 
     def _calibrate(self, responses: list[Recording], talker: Recording) -> Calibration:
         takes = []
         for response in responses:
             rng = _rng(response, zlib.crc32(talker.path.name.encode()))
-            heard = signal.fftconvolve(excerpt(rng, _read(talker), _TAKE_S), _read(response))
+            heard = signal.oaconvolve(excerpt(rng, _read(talker), _TAKE_S), _read(response))
             samples = self.record(rng, heard, seconds=_TAKE_S)
             takes.append(Take(response.distance_m, self.listen(samples, hop_s=CALIBRATION_HOP_S)))
         return fit_calibration(takes, self.model)

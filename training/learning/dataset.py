@@ -1,6 +1,5 @@
 """Scenes as features and targets on disk, in shards of float16 that are each made once."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -58,8 +57,6 @@ def build_dataset(
     most = _ROOMS_PER_SHARD[part]
     sizes = [min(most, rooms - first) for first in range(0, rooms, most)]
     shards = [folder / f"{part}-seed{seed}-{number:03}-{size}.npy" for number, size in enumerate(sizes)]
-    # The workers fill the cores themselves; threads inside each would only fight.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         jobs = [
             None if shard.exists() else pool.submit(_write_shard, data_dir, part, shard, size, [seed, number])

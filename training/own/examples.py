@@ -1,13 +1,14 @@
 """Labelled frames, cut and gated by the daemon's own code."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 from ssde_live.training.learning.dataset import Rows
 
 from ssde_live.audio.framing import Framer
 from ssde_live.estimate.estimator import fault_of
-from ssde_live.estimate.frame import Floats, Frame
+from ssde_live.estimate.frame import Floats
 from ssde_live.estimate.gate import Gate
 
 
@@ -16,13 +17,7 @@ def sound_frames(
 ) -> Iterator[Floats]:
     """The frames of one recording that pass the gate and have no fault."""
     framer, gate = Framer(source_rate_hz, rate_hz, hop_s), Gate(rate_hz)
-
-    def frames() -> Iterator[Frame]:
-        for block in blocks:
-            yield from framer.push(block)
-        yield from framer.flush()
-
-    for frame in frames():
+    for frame in chain.from_iterable(map(framer.push, blocks)):
         gating = gate.judge(frame.samples, frame.offset_s)
         if gating.passed and not fault_of(frame, gating):
             yield frame.samples
