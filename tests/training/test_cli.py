@@ -10,7 +10,7 @@ from ssde_live.models import DEMO_CLIP
 
 from ssde_live.loading import load_model
 from support.frames import estimates, listen
-from support.sounds import talk
+from support.sounds import talk, write
 
 
 def train(*arguments, cwd=None):
@@ -33,6 +33,19 @@ def test_any_folder_of_speech_gives_a_model_and_a_second_run_resumes(tmp_path):
     assert "Step 5" in first.stdout
     assert "Step 5" not in second.stdout
     assert estimates(listen(load_model(tmp_path / "mine.onnx"), talk(3))) == heard
+
+
+def test_the_papers_recipe_exports_and_serves_like_any_other(tmp_path):
+    for folder, is_far in (("1m", False), ("350cm", True)):
+        (tmp_path / folder).mkdir()
+        for take in ("a.wav", "b.flac"):
+            write(tmp_path / folder / take, talk(6, is_far=is_far))
+    result = train("fit", ".", "--output", "paper.onnx", "--recipe", "paper", "--epochs", 1, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert "held out" in (tmp_path / "paper.html").read_text()
+    model = load_model(tmp_path / "paper.onnx")
+    heard = estimates(listen(model, talk(3)))
+    assert (model.rate_hz, [list(estimate.probabilities) for estimate in heard]) == (44_100, [[1, 3.5]] * 3)
 
 
 def test_a_folder_with_too_little_speech_says_what_to_add(tmp_path):
