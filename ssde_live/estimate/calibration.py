@@ -60,8 +60,9 @@ class Calibration(BaseModel):
         """Widens away from the distances that were measured."""
         log_m = self.log_m(observation.frame_term)
         reach = log_m - sum(map(math.log, self.distances_m)) / len(self.distances_m)
-        line_variance = _SPOT_SPREAD**2 / len(self.distances_m) + (self.slope_spread * reach) ** 2
-        return Belief(log_m, math.sqrt((self.slope * observation.frame_spread) ** 2 + line_variance))
+        # The line carries the quirks of the talker and of the spots that it was measured with.
+        variance = observation.frame_spread**2 + _TALKER_SPREAD**2 + _SPOT_SPREAD**2 / len(self.distances_m)
+        return Belief(log_m, math.sqrt(self.slope**2 * variance + (self.slope_spread * reach) ** 2))
 
     def check(self, model: Model, input_name: str | None = None, channel: int | None = None) -> None:
         """Refuses another model, or another input where both sides name one."""
