@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -133,9 +133,10 @@ def fit_calibration(
     votes = Votes()
     for take in sorted(takes, key=lambda take: take.distance_m):
         check_take(take)
+        hop_s = _hop_s(take)
         for observation in _observations(take):
             heard[take.distance_m].append(observation)
-            votes.add(observation, _hop_s(take))
+            votes.add(observation, hop_s)
     log_m = np.log(list(heard))
     terms = np.array([_mean_term(observations) for observations in heard.values()])
     _check_order(dict(zip(heard, terms.tolist(), strict=True)))
@@ -172,8 +173,9 @@ def fit_calibration(
 
 
 def _hop_s(take: Take) -> float:
-    first_two = [reading.offset_s for reading in take.readings[:2]]
-    return min(abs(first_two[1] - first_two[0]), FRAME_S) if len(first_two) == 2 else FRAME_S
+    # Offsets start again after a gap in the stream, so only steps forward count.
+    steps_s = [later.offset_s - earlier.offset_s for earlier, later in pairwise(take.readings)]
+    return min([FRAME_S, *(step_s for step_s in steps_s if step_s > 0)])
 
 
 def _observations(take: Take) -> list[Observation]:

@@ -39,6 +39,12 @@ def test_one_distance_is_enough_and_doubt_grows_away_from_it(model):
     assert far_off.spread > there.spread * 1.1
 
 
+def test_a_gap_just_after_the_first_frame_does_not_spoil_a_take(model):
+    whole = take(2, 0)
+    interrupted = Take(2, whole.readings[:1] + whole.readings)
+    assert fit_calibration([interrupted], model).intercept == fit_calibration([whole], model).intercept
+
+
 def test_unsteady_takes_promise_less(model):
     steady, unsteady = (
         fit_calibration([take(d, math.log(d), spread=spread) for d in (1, 2, 3)], model)
