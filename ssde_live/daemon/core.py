@@ -72,7 +72,6 @@ class Daemon:
         self._heard_s = 0.0
         self._dropped_s = 0.0
         self._drop_logged_at_s = -float("inf")
-        self._last_block_at_s = 0.0
         self._has_gap = False
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -171,13 +170,12 @@ class Daemon:
         if is_stale:
             return
         self._heard_s += block.duration_s
-        self._last_block_at_s = block.ended_at_s
         frames = [
             each.hear(samples, block) for each, samples in zip(self._channels, block.samples, strict=True)
         ]
         for channel in self._channels:
             self._announce(channel)
-        self._publish(frames)
+        self._publish(frames, block.ended_at_s)
 
     def _count_drop(self, lost_s: float) -> None:
         self._dropped_s += lost_s
@@ -185,10 +183,10 @@ class Daemon:
             self._drop_logged_at_s = time.monotonic()
             log.warning("Analysis fell behind, so the oldest audio was dropped. /healthz counts it.")
 
-    def _publish(self, frames_by_channel: list[list[Heard]]) -> None:
+    def _publish(self, frames_by_channel: list[list[Heard]], ended_at_s: float) -> None:
         for moment in zip(*frames_by_channel, strict=True):
             age_s = moment[0].age_s
-            began_at_s = self._last_block_at_s - age_s
+            began_at_s = ended_at_s - age_s
             readings = {
                 each.number: heard.reading for each, heard in zip(self._channels, moment, strict=True)
             }

@@ -1,14 +1,14 @@
 """Runs samples through one channel's pipeline."""
 
-from ssde_live.audio.framing import Framer
 from ssde_live.estimate.estimator import Estimator
 from ssde_live.estimate.model import Observation
+from ssde_live.pipeline import Pipeline
 from support.card import RATE_HZ
 
 
 def listen(model, samples, *, rate_hz=RATE_HZ, hop_s=1.0, estimator=None):
-    framer, estimator = Framer(rate_hz, model.rate_hz, hop_s), estimator or Estimator(model)
-    return [estimator.process(frame) for frame in framer.push(samples)]
+    pipeline = Pipeline(model, estimator or Estimator(model), hop_s)
+    return [heard.reading for heard in pipeline.push(samples, rate_hz)]
 
 
 def estimates(readings):

@@ -12,7 +12,6 @@ from numpy.random import Generator
 from scipy import signal
 from ssde_live.training.corpus import Kind, Recording, Split, recordings
 
-from ssde_live.audio.framing import Framer
 from ssde_live.errors import DataError
 from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Calibration, Take, fit_calibration
 from ssde_live.estimate.estimator import Estimator
@@ -20,6 +19,7 @@ from ssde_live.estimate.features import RATE_HZ
 from ssde_live.estimate.frame import FRAME_S, Floats
 from ssde_live.estimate.model import Model
 from ssde_live.estimate.reading import Reading
+from ssde_live.pipeline import Pipeline
 
 FILE_RATE_HZ = 44_100
 LEAD_S, SOUND_S = 1, 8
@@ -65,7 +65,7 @@ class Bench:
         calibration: Calibration | None = None,
         channel: Channel | None = None,
     ) -> Iterator[Trial]:
-        """Each file starts a fresh pipeline, and is the same file whatever else is run."""
+        """Each file starts a fresh pipeline, and the same responses always give the same files."""
         for place, response in enumerate(responses):
             for number in range(self._files_per_response):
                 rng = _rng(response, number)
@@ -115,9 +115,8 @@ class Bench:
         hop_s: float = FRAME_S,
         calibration: Calibration | None = None,
     ) -> list[Reading]:
-        framer = Framer(rate_hz, self.model.rate_hz, hop_s)
-        estimator = Estimator(self.model, calibration=calibration)
-        return [estimator.process(frame) for frame in framer.push(samples)]
+        pipeline = Pipeline(self.model, Estimator(self.model, calibration=calibration), hop_s)
+        return [heard.reading for heard in pipeline.push(samples, rate_hz)]
 
     def _calibrate(self, responses: list[Recording], talker: Recording) -> Calibration:
         takes = []
