@@ -95,8 +95,9 @@ class RecordGuide:
 
         def keeps(clip: Clip) -> bool:
             nonlocal warned
-            if clip.holds_sound and "clipping" in clip.faults:
-                outcome.clipped += 1
+            # Clipped hard, speech is as steady as noise and fails the gate. That needs the warning most.
+            if "clipping" in clip.faults:
+                outcome.clipped += clip.holds_sound
                 if not warned:
                     warned, channel = True, self._channels[clip.faults.index("clipping")]
                     _say(f"Warning: channel {channel} is clipping. Turn the gain down.")
@@ -146,8 +147,9 @@ class RecordGuide:
                             row, description=f"{meter}, {clips.count} of {wanted}", completed=clips.count
                         )
                         if passed_over == _PATIENCE_CLIPS:
-                            channel = self._channels[clip.gatings.index(weakest)]
-                            _say(f"Nothing passes the gate on channel {channel}. Be louder.")
+                            place = clip.gatings.index(weakest)
+                            fix = "Turn the gain down" if clip.faults[place] == "clipping" else "Be louder"
+                            _say(f"Nothing passes the gate on channel {self._channels[place]}. {fix}.")
 
 
 def _say(text: str) -> None:

@@ -25,7 +25,7 @@ def test_it_shows_a_meter_warns_and_resumes_without_touching_a_clip(card, tmp_pa
         terminal.expect(r"(?s)only one position at 1.5 m.*keep quiet for 1 s")
         terminal.press_enter()
         terminal.expect("talk at 1.5 m, 30deg")
-        card.play((sounds.talk(60)[:, None] * [1, 1, 100, 1]).clip(-1, 1))
+        card.play((sounds.talk(60)[:, None] * [1, 1, 15, 1]).clip(-1, 1))
         terminal.press_enter()
         terminal.expect("channel 3 is clipping")
         terminal.expect(r"\[#+.* level -\d+ dBFS.*, 1 of 3")
@@ -51,6 +51,18 @@ def test_it_shows_a_meter_warns_and_resumes_without_touching_a_clip(card, tmp_pa
     assert (manifest["format_version"], outcome["clips"], outcome["clipped"]) == (1, 3, 3)
     assert outcome["snr_db"]["1"] == pytest.approx(10 * np.log10(power / 1e-5 - 1), abs=1)
     assert f"SNR {outcome['snr_db']['1']} dB on channel 1" in resumed.stdout
+
+
+def test_it_warns_of_clipping_that_is_too_steady_to_pass_the_gate(card, tmp_path):
+    card.plug().play(sounds.noise(60))
+    with Terminal("record", tmp_path, "--device", NAME, *QUICK, env=card.env) as terminal:
+        terminal.expect("keep quiet")
+        terminal.press_enter()
+        terminal.expect("talk at 1 m")
+        card.play(sounds.noise(60, 6).clip(-1, 1))
+        terminal.press_enter()
+        terminal.expect("channel 1 is clipping")
+        terminal.expect("Nothing passes the gate on channel 1. Turn the gain down")
 
 
 def test_the_default_plan_is_the_papers_nine_positions(card, tmp_path):
