@@ -179,11 +179,7 @@ def _hop_s(take: Take) -> float:
 
 
 def _observations(take: Take) -> list[Observation]:
-    return [
-        reading.observation
-        for reading in take.readings
-        if reading.observation and reading.observation.novelty <= 1 and not reading.fault
-    ]
+    return [reading.observation for reading in take.readings if reading.observation and reading.usable]
 
 
 def _mean_term(observations: list[Observation]) -> float:

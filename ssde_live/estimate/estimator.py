@@ -50,7 +50,7 @@ class Estimator:
         self._now_s += hop_s
         gating = self._gate.judge(frame.samples, self._now_s)
         fault = fault_of(frame, gating)
-        observation, estimate, room_changed = None, None, False
+        observation, estimate, usable, room_changed = None, None, False, False
         if gating.passed:
             observation = self._model.observe(frame.samples)
             usable = not fault and _can_tell(frame, gating, observation)
@@ -65,6 +65,7 @@ class Estimator:
             observation,
             estimate,
             self._is_elsewhere(),
+            usable,
         )
 
     def _is_elsewhere(self) -> bool:

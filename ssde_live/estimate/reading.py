@@ -33,3 +33,5 @@ class Reading:
     estimate: Estimate | None = None
     calibration_set_aside: bool = False
     """The room does not sound like the calibration's, so estimates ignore that and are uncertain."""
+    usable: bool = False
+    """A sound clean and familiar enough to learn the room from, or to calibrate with."""

@@ -16,10 +16,11 @@ FORMAT_1 = b"""{"format_version": 1, "model_id": "0123456789abcdef", "input_name
 "log_rt60": -0.7, "expected_error": 0.2, "expected_frame_accuracy": 0.8}"""
 
 
-def take(distance_m, term, *, seconds=20, spread=0.0, heard=True, fault=None, novelty=0.5):
+def take(distance_m, term, *, seconds=20, spread=0.0, heard=True, fault=None, usable=True):
     terms = np.random.default_rng(0).normal(term, spread, seconds)
-    seen = [observation(frame_term=term, novelty=novelty) if heard else None for term in terms]
-    return Take(distance_m, [Reading(n, -30, -50, fault, observation=o) for n, o in enumerate(seen)])
+    seen = [observation(frame_term=term) if heard else None for term in terms]
+    readings = [Reading(n, -30, -50, fault, observation=o, usable=usable) for n, o in enumerate(seen)]
+    return Take(distance_m, readings)
 
 
 @given(offset=st.floats(-2, 2), rise=st.floats(0.7, 1.1), order=st.permutations([1, 2, 3]))
@@ -61,7 +62,7 @@ def test_unsteady_takes_promise_less(model):
         ([take(1, 0, heard=False)], "1 m is silent"),
         ([take(1, 0, seconds=2)], "too short"),
         ([take(1, 0), take(2, 0.6, fault="clipping")], "2 m is clipped"),
-        ([take(1, 0, novelty=2)], "not speech"),
+        ([take(1, 0, usable=False)], "not speech"),
         ([take(150, 0)], "Give metres"),
         ([take(1, 0.9), take(3, 0)], "impossible order"),
         ([take(1, 0.2), take(3, 0.2)], "impossible order"),
