@@ -1,9 +1,9 @@
 """Cuts one channel's stream into frames at the model's rate."""
 
 import numpy as np
-import soxr
 
-from ssde_live.estimate.frame import FRAME_S, Floats, Frame
+from ssde_live.audio.resampling import Resampler
+from ssde_live.estimate.frame import FRAME_S, Floats, Frame, without_offset
 
 _CLIP_LEVEL = 0.985
 _FLAT_SLOPE = 0.01
@@ -15,7 +15,7 @@ class Framer:
 
     def __init__(self, source_rate_hz: int, model_rate_hz: int, hop_s: float = FRAME_S) -> None:
         self._source_rate_hz = source_rate_hz
-        self._model_rate_hz = model_rate_hz
+        self._resample = Resampler(source_rate_hz, model_rate_hz) if source_rate_hz != model_rate_hz else None
         self._length = round(FRAME_S * source_rate_hz)
         self._hop_s = hop_s
         self._frames_made = 0
@@ -47,7 +47,6 @@ class Framer:
             height, slope = np.abs(samples[1:]), np.abs(np.diff(samples))
             flat = slope <= np.where(height <= 1, _FLAT_SLOPE, 0)
             clipped_share = float(np.mean((height >= _CLIP_LEVEL) & flat))
-        if self._source_rate_hz != self._model_rate_hz:
-            # Each frame alone, as a streaming resampler holds 40 ms back. An offset would ring at the edges.
-            samples = soxr.resample(samples - samples.mean(), self._source_rate_hz, self._model_rate_hz)
+        if self._resample:
+            samples = self._resample(without_offset(samples))  # an offset would ring at the edges
         return Frame(samples, offset_s, clipped_share, broken)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ssde_live.estimate.belief import Belief, nearest_label_m
 from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.frame import FRAME_S, Frame
+from ssde_live.estimate.frame import FRAME_S, Frame, without_offset
 from ssde_live.estimate.gate import SILENCE_DBFS, Gate, Gating
 from ssde_live.estimate.model import Model, Observation
 from ssde_live.estimate.reading import Estimate, Fault, Reading
@@ -108,7 +108,7 @@ class Estimator:
 
 def _can_tell(frame: Frame, gating: Gating, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
-    height = np.abs(frame.samples - frame.samples.mean())
+    height = np.abs(without_offset(frame.samples))
     squashed = np.count_nonzero(height > 0.75 * height.max()) > _MOST_NEAR_PEAK_SHARE * len(height)
     return observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB and not squashed
 

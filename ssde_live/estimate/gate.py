@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssde_live.estimate.frame import Floats
+from ssde_live.estimate.frame import Floats, without_offset
 
 SILENCE_DBFS = -120.0
 
@@ -41,7 +41,7 @@ class Gate:
 
     def judge(self, samples: Floats, now_s: float) -> Gating:
         """`now_s` never runs backwards."""
-        centred = samples - samples.mean()
+        centred = without_offset(samples)
         level_dbfs = _db(float(centred @ centred) / len(centred))
         length = len(self._trends)
         slices = centred[: len(centred) // length * length].reshape(-1, length)
@@ -49,8 +49,8 @@ class Gate:
         powers = (np.vecdot(slices, slices) - np.vecdot(trends, trends)) / length
         blocks = powers[: len(powers) // _BLOCKS * _BLOCKS].reshape(_BLOCKS, -1)
         # A block that digital silence reaches into says nothing about the room.
-        live = np.sort(blocks.mean(axis=1)[blocks.min(axis=1) > _DEAD_POWER])
-        sound_db = _db(float(powers.mean()))
+        live = np.sort(blocks.sum(axis=1)[blocks.min(axis=1) > _DEAD_POWER]) / blocks.shape[1]
+        sound_db = _db(float(powers.sum()) / len(powers))
 
         while self._floors and self._floors[0][0] <= now_s - _MEMORY_S:
             self._floors.popleft()

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,3 +41,14 @@ def test_faults_are_put_on_the_frame_that_holds_them():
 def test_float_audio_past_full_scale_is_not_taken_for_clipped():
     (frame,) = frames_of(np.random.default_rng(0).normal(0, 1, 44_100), 44_100)
     assert frame.clipped_share < 2e-4
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 11_025, 44_100, 44_101, 48_000, 192_000])
+def test_a_frame_is_resampled_as_if_it_were_alone(rate_hz):
+    seconds = np.random.default_rng(0).normal(0, 0.2, (5, rate_hz)).astype(np.float32)
+    seconds[3] = 0
+    frames = frames_of(seconds.ravel(), rate_hz)
+    for second, frame in zip(seconds, frames, strict=True):
+        alone = soxr.resample(second - second.mean(), rate_hz, 16_000)
+        np.testing.assert_allclose(frame.samples[32:], alone[32:], atol=1e-4)
+    assert np.abs(frames[3].samples).max() < 1e-6
