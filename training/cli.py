@@ -64,12 +64,13 @@ def build(
     data_dir: DataDir,
     output: Output,
     work_dir: WorkDir = Path("training-run"),
-    rooms: Annotated[int, Option(min=8, help="Rooms to mix; each takes 0.1 MB of disk.")] = 90_000,
-    steps: Annotated[int, Option(min=1, help="Training steps, of 32 rooms each.")] = 45_000,
+    rooms: Annotated[int, Option(min=8, help="Rooms to mix; each takes 0.1 MB of disk.")] = 120_000,
+    steps: Annotated[int, Option(min=1, help="Training steps, of 32 rooms each.")] = 50_000,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Simulate rooms, mix scenes, fit the CRNN and export it. Run it again to resume."""
     _require_extra()
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # the cores each take a part of the batch instead
     from rich.progress import Progress
     from ssde_live.training.build import build
 

@@ -1,36 +1,42 @@
 """The features of a frame. Training and serving both call `FeatureExtractor`.
 
-Distance shows in how much the room smears a sound, so beside log-mel the network gets measures of smear
-in frequency and in time, and cepstra, in which each reflection is a peak at its delay.
+Distance shows in how much the room smears a sound. So beside log-mel the network gets measures of smear in
+long windows, which resolve a voice's harmonics, and in short ones, which resolve its pulses. It also gets
+cepstra, in which each reflection is a peak at its delay.
+
+At these sizes, a product with a matrix is quicker than numpy's own mean, and than a short FFT.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ssde_live.estimate.frame import Floats
+from ssde_live.estimate.frame import Floats, without_offset
 
 # Nothing above TOP_HZ is used, so every source of 16 kHz or more gives the same features.
 RATE_HZ = 16_000
 BOTTOM_HZ = 80.0
 TOP_HZ = 7_300.0
-LONG_FFT = 512
-STEP = 128
-STEPS = 120
+LONG_FFT = 1024
+STEP = 256
+STEPS = 57
 BANDS = 24
-PLANES_SHAPE = (STEPS, BANDS, 4)
-CEPSTRA_SHAPE = (32, 8)
+PLANES_SHAPE = (STEPS, BANDS, 8)
+CEPSTRA_SHAPE = (64, 8)
 
-_SHORT_FFT = 64
-_SUBSTEPS = 4
-_POWER_FLOOR = np.float32(1e-9)  # about 60 dB under the mean bin
+_BINS = int(TOP_HZ / RATE_HZ * LONG_FFT) + 1
+_POWER_FLOOR = np.float32(4e-10)  # 60 dB under the mean bin
+_QUIET_RANK = STEPS // 10
+_SHORT_FFT, _SHORT_HOP, _SHORT_BINS = 32, 16, 14
+_SUBSTEPS = STEP // 2 // _SHORT_HOP  # in half a step
+_PRE_EMPHASIS = 0.9
 # In bins of LONG_FFT: four bands, each 2 kHz wide.
-_CEPSTRAL_FIRST_BIN, _CEPSTRAL_BAND_HOP, _CEPSTRAL_BAND_BINS = 2, 56, 64
+_CEPSTRAL_FIRST_BIN, _CEPSTRAL_BAND_HOP, _CEPSTRAL_BAND_BINS = 4, 110, 128
 
 
 class Features(NamedTuple):
     planes: Floats
-    """Step x band x (log-mel, roughness in frequency, sharpness in time, roughness in time)."""
+    """Step x band x (log-mel, roughness, steadiness of phase, level over the noise, four of `_Pulses`)."""
     cepstra: Floats
     """0.5 ms of delay x (the ripple in four bands, then the full band's signed cepstrum in four phases)."""
 
@@ -42,71 +48,113 @@ class FeatureExtractor:
 
     def __init__(self, mel_filters: Floats) -> None:
         """`mel_filters` is `BANDS` x (`LONG_FFT` / 2 + 1), as librosa makes it."""
-        self._long_window = _hann(LONG_FFT)
-        self._long_mel = np.ascontiguousarray((mel_filters / mel_filters.sum(1, keepdims=True)).T)
-        self._step_mean = np.full(STEPS, 1 / STEPS, np.float32)
-
-        # At this size a matrix is quicker than an FFT. Its columns are real parts, then imaginary ones.
-        ratio = LONG_FFT // _SHORT_FFT
-        dft = np.fft.rfft(np.diag(_hann(_SHORT_FFT)), norm="forward")[:, :-1] / np.sqrt(ratio)
-        self._short_dft = np.hstack([dft.real, dft.imag]).astype(np.float32)
-        nearness = 1 - abs(np.arange(LONG_FFT // 2 + 1) / ratio - np.arange(_SHORT_FFT // 2)[:, None])
-        self._short_mel = np.tile(nearness.clip(0) @ self._long_mel, (2, 1)).astype(np.float32)
-        self._substep_mean = np.full(_SUBSTEPS, 1 / _SUBSTEPS, np.float32)
-
-        # Removes a band's mean, tapers it and transforms it, in one product.
-        tapered = (np.eye(_CEPSTRAL_BAND_BINS) - 1 / _CEPSTRAL_BAND_BINS) * _hann(_CEPSTRAL_BAND_BINS)
-        self._ripple_dft = np.fft.rfft(tapered, norm="forward")[:, :-1].astype(np.complex64).view(np.float32)
-        used = np.arange(int(TOP_HZ / RATE_HZ * LONG_FFT))
-        basis = (
-            np.cos(2 * np.pi * np.outer(used, np.arange(0, 256, 2)) / LONG_FFT) * _hann(len(used))[:, None]
-        )
-        self._signed_basis = ((basis - basis.mean(axis=0)) / 4).astype(np.float32)
+        self._window = _hann(LONG_FFT)
+        self._mel = np.ascontiguousarray((mel_filters / mel_filters.sum(1, keepdims=True)).T[:_BINS])
+        self._step_mean = _mean_of(STEPS)
+        self._pulses = _Pulses(self._mel)
+        self._cepstra = _Cepstra(self._mel)
 
     def __call__(self, samples: Floats) -> Features:
-        centred = samples - samples.mean()
+        centred = without_offset(samples)
         centred *= np.float32(1 / np.sqrt(centred @ centred / len(centred) + 1e-20))
-        windows = _windows(centred, LONG_FFT, hop=STEP, count=STEPS) * self._long_window
+        # A window more at each end, because a step is compared with its neighbours.
+        windows = _windows(centred, LONG_FFT, hop=STEP, count=STEPS + 2) * self._window
         # Only a scaled transform stays in single precision, which is a third faster.
-        magnitude = np.abs(np.fft.rfft(windows, norm="forward"))
-        cepstra = self._cepstra(self._step_mean @ magnitude)
-        return Features(self._planes(centred, magnitude), cepstra)
+        spectra = np.fft.rfft(windows, norm="forward")[:, :_BINS].copy()
+        magnitude = np.abs(spectra)
+        powers = np.square(magnitude) @ self._mel + _POWER_FLOOR
+        power, log_mel = powers[1:-1], np.log(powers[1:-1])
 
-    def _planes(self, samples: Floats, magnitude: Floats) -> Floats:
-        # Roughness sets mean magnitude against RMS. A mean of logarithms would jump at a codec's holes.
-        mel_magnitude = magnitude @ self._long_mel
-        mel = np.square(magnitude, out=magnitude) @ self._long_mel + _POWER_FLOOR
-        log_mel = np.log(mel)
-
-        # The short windows of a step sit in the middle of its long window.
-        hop = STEP // _SUBSTEPS
-        start = (LONG_FFT - STEP - hop) // 2
-        windows = _windows(samples[start:], _SHORT_FFT, hop=hop, count=STEPS * _SUBSTEPS)
-        by_substep = np.ascontiguousarray(windows.reshape(STEPS, _SUBSTEPS, -1).swapaxes(0, 1))
-        short = by_substep.reshape(-1, _SHORT_FFT) @ self._short_dft
-        substeps = (np.square(short, out=short) @ self._short_mel).reshape(_SUBSTEPS, -1)
-        substeps += _POWER_FLOOR
-        short_mel = (self._substep_mean @ substeps).reshape(STEPS, BANDS)
-        short_magnitude = (self._substep_mean @ np.sqrt(substeps, out=substeps)).reshape(STEPS, BANDS)
+        # Echoes fill the gaps between harmonics, and push each harmonic's phase off its course.
+        flatness = (np.square(magnitude[1:-1] @ self._mel) + _POWER_FLOOR) / power
+        turns = spectra[:-1].conj()
+        turns *= spectra[1:]
+        turns[1:] *= turns[:-1].conj()
+        on_course = magnitude[2:] * magnitude[:-2] + _POWER_FLOOR
+        np.divide(turns[1:].real, on_course, out=on_course)
 
         planes = np.empty(PLANES_SHAPE, np.float32)
         # Half of each band's mean goes, so that the colour of a microphone counts for less.
-        planes[..., 0] = (log_mel - (self._step_mean @ log_mel / 2 - 5)) * 0.5
-        planes[..., 1] = 5.4 - 7 * (mel_magnitude**2 + _POWER_FLOOR) / mel
-        planes[..., 2] = np.log(short_mel) - log_mel
-        planes[..., 3] = np.sqrt(np.abs(1 - short_magnitude**2 / short_mel)) * 7 - 2
-        return planes
+        planes[..., 0] = (log_mel - (self._step_mean @ log_mel / 2 - 6)) * 0.5
+        planes[..., 1] = 5 - 7 * flatness
+        planes[..., 2] = on_course @ self._mel / power * 3 - 1.6
+        planes[..., 3] = (log_mel - np.sort(log_mel, axis=0)[_QUIET_RANK]) * 0.5 - 1
+        self._pulses.fill(planes[..., 4:], centred, log_mel)
+        return Features(planes, self._cepstra(magnitude, powers))
 
-    def _cepstra(self, mean_magnitude: Floats) -> Floats:
-        log_mean = np.log(mean_magnitude + 1e-5)
+
+class _Pulses:
+    """From near by, each pulse of a voice or a knock strikes all bands in the same millisecond."""
+
+    def __init__(self, long_mel: Floats) -> None:
+        # Pre-emphasis keeps the strong low bins from leaking into the high ones.
+        shape = (_SHORT_FFT + 1, _SHORT_FFT)
+        emphasised = (np.eye(*shape, -1) - _PRE_EMPHASIS * np.eye(*shape)) * _hann(_SHORT_FFT)
+        dft = np.fft.rfft(emphasised)[:, :_SHORT_BINS].T
+        self._dft = np.vstack([dft.real, dft.imag]).astype(np.float32)
+        bins = np.arange(_SHORT_BINS)
+        nearness = (1 - abs(np.arange(_BINS) * _SHORT_FFT / LONG_FFT - bins[:, None])).clip(0) @ long_mel
+        self._mel = (nearness / nearness.sum(axis=0)).astype(np.float32)
+        gap = abs(bins - bins[:, None])
+        others = (gap >= 2) * np.exp(-gap / 5)  # next neighbours overlap, so they agree even on noise
+        self._others = (others / others.sum(axis=1, keepdims=True)).astype(np.float32)
+        self._half_mean, self._step_mean = _mean_of(_SUBSTEPS), _mean_of(2 * _SUBSTEPS)
+        self._frame_mean = _mean_of(2 * STEPS)
+
+    def fill(self, planes: Floats, samples: Floats, log_mel: Floats) -> None:
+        """How far the bands flicker together, how much each flickers, and the level of each half step."""
+        # The short windows of a step sit in the middle of its long window.
+        start = STEP + (LONG_FFT - STEP - _SHORT_HOP) // 2
+        windows = _windows(samples[start:], _SHORT_FFT + 1, hop=_SHORT_HOP, count=STEPS * 2 * _SUBSTEPS)
+        by_substep = windows.reshape(STEPS, 2, _SUBSTEPS, -1).transpose(2, 1, 0, 3).reshape(len(windows), -1)
+        # Bin x substep x (half, step).
+        real, imaginary = np.square(self._dft @ by_substep.T).reshape(2, _SHORT_BINS, _SUBSTEPS, -1)
+        power = real + imaginary + np.float32(1e-5)
+        height = np.sqrt(power)
+        flicker = (height / (self._half_mean @ height)[:, None] - 1).reshape(_SHORT_BINS, -1)
+        together, alone = (
+            (self._step_mean @ (partner * flicker).reshape(_SHORT_BINS, -1, STEPS)).T
+            for partner in (self._others @ flicker, flicker)
+        )
+
+        planes[..., 0] = _asinh(together @ self._mel * 16) - 0.4
+        planes[..., 1] = np.sqrt(alone) @ self._mel * 7 - 3.3
+        halves = np.log((self._half_mean @ power).T @ self._mel).reshape(2, STEPS, BANDS) - log_mel
+        planes[..., 2], planes[..., 3] = halves - self._frame_mean @ halves.reshape(-1, BANDS)
+
+
+class _Cepstra:
+    def __init__(self, long_mel: Floats) -> None:
+        bins = np.arange(_BINS)
+        self._band_shares = np.array([np.interp(bins, bins @ long_mel, one) for one in np.eye(BANDS)], "f")
+        # Removes a band's mean, tapers it and transforms it, in one product.
+        tapered = (np.eye(_CEPSTRAL_BAND_BINS) - 1 / _CEPSTRAL_BAND_BINS) * _hann(_CEPSTRAL_BAND_BINS)
+        self._ripple_dft = np.fft.rfft(tapered, norm="forward")[:, :-1].astype(np.complex64).view(np.float32)
+        self._taper, self._bin_mean = _hann(_BINS), _mean_of(_BINS)
+
+    def __call__(self, magnitude: Floats, mel_power: Floats) -> Floats:
+        # Quiet steps are raised, so that one loud vowel's own ripple does not drown the room's.
+        by_band = (1 / np.sqrt(np.sqrt(mel_power))).T @ magnitude
+        log_mean = np.log((by_band * self._band_shares).sum(axis=0) + 0.1)
         bands = _windows(log_mean[_CEPSTRAL_FIRST_BIN:], _CEPSTRAL_BAND_BINS, hop=_CEPSTRAL_BAND_HOP, count=4)
         ripple = np.abs((bands.copy() @ self._ripple_dft).view(np.complex64))
-        signed = log_mean[: len(self._signed_basis)] @ self._signed_basis
-        return np.concatenate([np.log(ripple.T * 100 + 0.3), np.arcsinh(signed).reshape(-1, 4)], axis=1)
+        signed = np.fft.irfft((log_mean - self._bin_mean @ log_mean) * self._taper, LONG_FFT)
+        phases = _asinh(signed[: LONG_FFT // 2 : 2].astype(np.float32) * 100).reshape(-1, 4)
+        return np.concatenate([np.log(ripple.T * 140 + 0.3), phases], axis=1)
 
 
 def _hann(length: int) -> Floats:
     return np.hanning(length + 1)[:-1].astype(np.float32)
+
+
+def _mean_of(count: int) -> Floats:
+    return np.full(count, 1 / count, np.float32)
+
+
+def _asinh(values: Floats) -> Floats:
+    """numpy vectorises these steps, and not its own `arcsinh`."""
+    bent: Floats = np.log(values + np.sqrt(values * values + 1))
+    return bent
 
 
 def _windows(values: Floats, length: int, *, hop: int, count: int) -> Floats:

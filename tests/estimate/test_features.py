@@ -26,17 +26,30 @@ def test_the_log_mel_plane_agrees_with_librosa(extract):
 
     samples = NOISE * np.linspace(0.1, 2, len(NOISE), dtype=np.float32)
     mel = librosa.feature.melspectrogram(
-        y=samples - samples.mean(), sr=16_000, n_fft=512, hop_length=128, center=False,
+        y=samples - samples.mean(), sr=16_000, n_fft=1024, hop_length=256, center=False,
         n_mels=24, fmin=80, fmax=7300,
     )  # fmt: skip
-    expected, plane = np.log(mel.T[: features.STEPS]), extract(samples).planes[..., 0] * 2
+    expected, plane = np.log(mel.T[1:-1]), extract(samples).planes[..., 0] * 2
     np.testing.assert_allclose(plane - plane.mean(axis=0), expected - expected.mean(axis=0), atol=0.01)
 
 
-@pytest.mark.parametrize("delay_ms", [3, 7, 11])
+@pytest.mark.parametrize("delay_ms", [3, 7, 11, 20])
 def test_a_reflection_is_a_cepstral_peak_at_its_delay(extract, delay_ms):
     cepstra = extract(NOISE + 0.5 * np.roll(NOISE, 16 * delay_ms)).cepstra
     assert (cepstra[:, :4].argmax(axis=0) == 2 * delay_ms).all()
+
+
+def test_reverberation_unsteadies_a_voices_phase_and_blurs_its_pulses(extract):
+    time_s = np.arange(2 * features.RATE_HZ) / features.RATE_HZ
+    cycles = np.cumsum(110 + 4 * np.sin(2 * np.pi * 1.5 * time_s)) / features.RATE_HZ
+    voice = np.cos(2 * np.pi * np.outer(cycles, np.arange(1, 64))).sum(axis=1)
+    echoed = np.convolve(voice, NOISE[:6000] * np.exp(-np.arange(6000) / 1200))
+    near, far = (
+        extract(x[16_000:32_000].astype(np.float32)).planes.mean(axis=(0, 1)) for x in (voice, echoed)
+    )
+    steadiness, together = 2, 4
+    assert near[steadiness] > far[steadiness] + 0.1
+    assert near[together] > far[together] + 2
 
 
 @pytest.mark.parametrize("samples", [np.zeros(16_000), np.eye(1, 16_000, 500)[0], np.sin(np.arange(16_000))])

@@ -30,12 +30,18 @@ def test_a_simulated_room_decays_as_asked_and_loses_6_db_of_drr_per_doubling():
 
 
 def test_varied_responses_keep_drr_and_label_in_step():
-    room, rng = MeasuredRoom([at(2)], scale=1.0, rt60_ratio=1.0), np.random.default_rng(0)
+    room, rng = MeasuredRoom([at(2)], scale=1.0, rt60_ratio=1.0, focus_lost=0.5), np.random.default_rng(0)
     varied = [room.response(rng) for _ in range(20)]
     slope_db = np.polyfit(
         [np.log2(r.distance_m) for r in varied], [measure_drr_db(r.samples) for r in varied], 1
     )[0]
     assert -6.1 < slope_db < -4.5
+
+
+def test_less_focus_costs_the_highs_their_drr_and_keeps_the_label():
+    focused, plain = (MeasuredRoom([at(2)], 1, 1, lost).response(np.random.default_rng(0)) for lost in (0, 1))
+    assert focused.distance_m == plain.distance_m
+    assert 3 < measure_drr_db(focused.samples) - measure_drr_db(plain.samples) < 5
 
 
 def test_the_simulator_agrees_with_the_measured_training_rooms(data_dir):

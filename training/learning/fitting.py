@@ -17,9 +17,10 @@ from ssde_live.estimate.frame import Floats
 
 ROOMS_PER_STEP = 32
 
-_COPIED_SCENES_PER_STEP = 5
+_TOWERS = 2  # parts of a batch, side by side: one operation is too small to share between cores
+_COPIED_SCENES_PER_TOWER = 3
 _PEAK_RATE = 3.5e-3
-_MOST_SHIFT_STEPS = 4
+_MOST_SHIFT_STEPS = 2
 _STEPS_PER_CHECKPOINT = 1000
 _PREDICTION_BATCH = 256
 
@@ -42,27 +43,35 @@ def fit(
     manager = tf.train.CheckpointManager(state, str(checkpoints), max_to_keep=2)
     state.restore(manager.latest_checkpoint)
 
-    def take_step(planes: Tensor, cepstra: Tensor, targets: Tensor) -> None:
+    def gradients(planes: Tensor, cepstra: Tensor, targets: Tensor) -> Tensor:
         with tf.GradientTape() as tape:
             outputs = network([tf.cast(planes, "float32"), tf.cast(cepstra, "float32")], training=True)
-            scenes, copied = tf.split(outputs, [ROOMS_PER_STEP * SCENES_PER_ROOM, -1])
+            scenes, copied = tf.split(outputs, [ROOMS_PER_STEP // _TOWERS * SCENES_PER_ROOM, -1])
             loss = objective.loss(targets[: len(scenes)], scenes) + objective.unsteadiness(copied)
-        optimiser.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
+        return tape.gradient(loss, network.trainable_variables)
+
+    def take_step(batches: list[tuple[Tensor, ...]]) -> None:
+        by_variable = zip(*(gradients(*batch) for batch in batches), strict=True)
+        optimiser.apply([tf.add_n(parts) / _TOWERS for parts in by_variable], network.trainable_variables)
 
     compiled_step = tf.function(take_step)
     for step in range(int(optimiser.iterations.numpy()) + 1, steps + 1):
         rng = np.random.default_rng([seed, step])
-        rows = np.concatenate(
-            [train.sample(rng, ROOMS_PER_STEP), copies.sample(rng, _COPIED_SCENES_PER_STEP)]
-        )
-        # A small shift changes how the strided convolutions meet a scene, so it is new to them.
-        shifted = np.arange(STEPS) + rng.integers(-_MOST_SHIFT_STEPS, _MOST_SHIFT_STEPS)
-        compiled_step(rows["planes"].take(shifted, axis=1, mode="clip"), rows["cepstra"], rows["targets"])
+        compiled_step([_batch(rng, train, copies) for _ in range(_TOWERS)])
         if step % _STEPS_PER_CHECKPOINT and step < steps:
             report(step, None)
         else:
             manager.save()
             report(step, _mean_misses(network, validation))
+
+
+def _batch(rng: np.random.Generator, train: Dataset, copies: Dataset) -> tuple[Tensor, ...]:
+    rows = np.concatenate(
+        [train.sample(rng, ROOMS_PER_STEP // _TOWERS), copies.sample(rng, _COPIED_SCENES_PER_TOWER)]
+    )
+    # A small shift changes how the strided convolutions meet a scene, so it is new to them.
+    shifted = np.arange(STEPS) + rng.integers(-_MOST_SHIFT_STEPS, _MOST_SHIFT_STEPS)
+    return rows["planes"].take(shifted, axis=1, mode="clip"), rows["cepstra"], rows["targets"]
 
 
 def predict(network: keras.Model, rows: Rows) -> Floats:

@@ -15,6 +15,17 @@ FRAME_TERM, ROOM_TERM, LOG_FRAME_SPREAD, LOG_ROOM_SPREAD, LOG_BIAS_SPREAD, LOG_R
 EMBEDDING_LAYER = "summary"
 
 
+class _BandBias(layers.Layer):  # type: ignore[misc]
+    """A ReLU with its own bias in each band, since a plane means other things in low bands than in high."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        # Flat, so that the optimiser does not take it for a kernel.
+        self.bias = self.add_weight(shape=(shape[-2] * shape[-1],), initializer="zeros")
+
+    def call(self, x: Tensor) -> Tensor:
+        return ops.relu(x + 3 * ops.reshape(self.bias, x.shape[-2:]))
+
+
 def build_network() -> keras.Model:
     planes = keras.Input(PLANES_SHAPE, name="planes")
     cepstra = keras.Input(CEPSTRA_SHAPE, name="cepstra")
@@ -26,10 +37,14 @@ def build_network() -> keras.Model:
 
 
 def _planes_branch(planes: Tensor) -> list[Tensor]:
-    x = layers.Conv2D(32, (4, 2), strides=2, activation="relu")(planes)
-    x = layers.Conv2D(48, (3, 2), strides=2, activation="relu")(x)
+    x = _BandBias()(layers.Conv2D(32, 2, strides=(1, 2), use_bias=False)(planes))
+    x = _BandBias()(layers.Conv2D(48, (3, 2), strides=2, use_bias=False)(x))
     x = layers.Conv2D(64, (3, 2), strides=2, activation="relu")(x)
     x = layers.Conv2D(64, (3, 1), padding="same", activation="relu")(x) + x
+    # What a moment means depends on the voice and the noise of the whole frame.
+    whole = layers.Flatten()(layers.Concatenate()([ops.mean(x, axis=1), ops.max(x, axis=1)]))
+    context = layers.Dense(x.shape[2] * x.shape[3])(layers.Dense(64, activation="relu")(whole))
+    x += layers.Dense(64)(ops.relu(layers.Dense(64)(x) + layers.Reshape((1, *x.shape[2:]))(context)))
     steps = layers.Dense(96, activation="relu")(layers.Reshape((x.shape[1], -1))(x))
     steps = layers.Concatenate()([steps, layers.GRU(48, return_sequences=True, unroll=True)(steps)])
     # Onsets and decays tell the most, so each unit chooses the moments that it listens to.

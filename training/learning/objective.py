@@ -7,7 +7,7 @@ from ssde_live.training.learning.network import Tensor
 from ssde_live.training.simulation.scenes import COPIES, SCENES_PER_ROOM
 
 _SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
-_TEACHING_WEIGHT = 2.0
+_TEACHING_WEIGHT = 4.0
 _STEADINESS_WEIGHTS = (1.1, 0.4)
 
 

@@ -6,20 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 from numpy.random import Generator
+from scipy import fft
 from ssde_live.training.corpus import Recording
-from ssde_live.training.simulation.responses import DIRECT_END, Response, align, measure_rt60_s
+from ssde_live.training.simulation.responses import (
+    DIRECT_END,
+    Response,
+    align,
+    measure_rt60_s,
+    octave_weights,
+)
 from ssde_live.training.simulation.simulated_rooms import FARTHEST_M, MAX_RESPONSE_SAMPLES
 
 from ssde_live.estimate.features import RATE_HZ
 
+# Per octave: about how much less of the room a loudspeaker and a dummy head hear than a talker and an omni.
+_FOCUS_DB = np.array([0, 0.5, 1.5, 3, 4.5, 5, 5])
+
 
 @dataclass(frozen=True)
 class MeasuredRoom:
-    """A measured room and microphone, scaled in size and given more or less absorption."""
+    """A measured room and microphone, scaled in size, and given more or less absorption and directivity."""
 
     responses: list[Response]
     scale: float
     rt60_ratio: float
+    focus_lost: float
+    """As a share of `_FOCUS_DB`."""
 
     def response(self, rng: Generator) -> Response:
         measured = self.responses[rng.integers(len(self.responses))]
@@ -37,6 +49,9 @@ class MeasuredRoom:
         new_m = min(old_m * np.exp(rng.uniform(-0.9, 0.5)), FARTHEST_M)
         extra_m = after_s[DIRECT_END:] * 343
         samples[DIRECT_END:] *= new_m / old_m * (old_m + extra_m) / (new_m + extra_m)
+        size = fft.next_fast_len(len(samples), real=True)
+        gains = (10 ** (self.focus_lost * _FOCUS_DB / 20)).astype(np.float32) @ octave_weights(size)
+        samples[DIRECT_END:] = fft.irfft(fft.rfft(samples[DIRECT_END:], size) * gains, size)[: len(extra_m)]
         return Response(samples, new_m, rt60_s * self.rt60_ratio)
 
 
@@ -64,7 +79,7 @@ class MeasuredRooms:
             if name == microphone and abs(np.log(response.rt60_s / anchor.rt60_s)) < 0.12
         ]
         scale, rt60_ratio = np.exp(rng.uniform([-0.3, -0.4], [0.25, 0.4]))
-        return MeasuredRoom(alike, float(scale), float(rt60_ratio))
+        return MeasuredRoom(alike, float(scale), float(rt60_ratio), rng.uniform(-0.3, 1))
 
 
 def read_response(recording: Recording) -> Response:

@@ -70,7 +70,7 @@ class SceneMixer:
         room = self._measured.random_room(rng) if measured else random_room(rng)
         microphone = _random_microphone(rng)
         background, least_snr_db = self._backgrounds[rng.integers(len(self._backgrounds))]
-        room_snr_db = rng.triangular(-3, 18, 45)
+        room_snr_db = rng.triangular(-3, 16, 42)
         responses = [room.response(rng) for _ in range(SCENES_PER_ROOM)]
         frames = []
         for response in responses:
@@ -113,12 +113,13 @@ class SceneMixer:
 
 
 def _random_microphone(rng: Generator) -> Spectrum:
-    """Its colour, the ringing of its housing, and a delay that differs a little with frequency."""
+    """Its colour and bass cut, the ringing of its housing, and a delay that differs with frequency."""
     taps = rng.normal(0, rng.uniform(0, 0.3), 24) * np.exp(-np.arange(24) / rng.uniform(2, 8))
     taps[0] = 1
     delay_s = np.log(random_eq(rng, 8)) * rng.uniform(0, 0.0004)
     phase = np.cumsum(delay_s) * (2 * np.pi * RATE_HZ / LOOP_SAMPLES)
-    response = fft.rfft(taps, LOOP_SAMPLES) * np.exp(-1j * phase) * random_eq(rng, 2.5)
+    bass = 1j * fft.rfftfreq(LOOP_SAMPLES, 1 / RATE_HZ) / np.exp(rng.uniform(np.log(15), np.log(300)))
+    response = fft.rfft(taps, LOOP_SAMPLES) * np.exp(-1j * phase) * random_eq(rng, 2.5) * bass / (1 + bass)
     spectrum: Spectrum = response.astype(np.complex64)
     return spectrum
 

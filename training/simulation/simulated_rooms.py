@@ -25,13 +25,14 @@ _EARLY_SAMPLES = 1280
 _MAX_ORDER = 4
 _ENVELOPE_BLOCK = 16
 _WALL_GAP_M = 0.25
-_DIFFUSE_GAIN_DB = -1.2  # measured rooms have less reverberation than diffuse-field theory gives
+_DIFFUSE_GAIN_DB = -0.9  # measured rooms have less reverberation than diffuse-field theory gives
 # Directivity index per octave, in dB.
 _TALKER_DB = np.array([1.0, 1.8, 2.0, 2.8, 4.8, 5.8, 6.5])
-_LOUDSPEAKER_DB = np.array([1.0, 2.2, 3.5, 5.5, 7.5, 7.8, 8.8])
+LOUDSPEAKER_DB = np.array([1.0, 2.2, 3.5, 5.5, 7.5, 7.8, 8.8])
 _MICROPHONES_DB = {
     "omni": np.array([0, 0, 0, 0, 0.1, 0.3, 0.8]),
     "housed": np.array([0, 0, 0.2, 0.6, 1.4, 2.2, 3.0]),
+    "baffled": np.array([0, 0.2, 1.0, 2.4, 4.0, 5.0, 5.8]),
     "cardioid": np.array([3.0, 4.0, 4.6, 4.8, 4.8, 5.0, 5.5]),
 }
 _AIR_DECAY_PER_S = np.array([0, 0.1, 0.2, 0.4, 0.8, 2.3, 8.0])
@@ -55,6 +56,10 @@ class SimulatedRoom:
     diffuse_fall_db_per_doubling: float
     annex_share: float = 0
     """Of the reverberation, what starts in a neighbouring space and dies away half as fast."""
+    microphone_turn_rad: float = 0
+    """How far the microphone looks past the usual place of a talker."""
+    lingering_db: Doubles | None = None
+    """Per octave, against the direct sound at 1 m: what hardly decays, like a measurement's noise."""
 
     def response(self, rng: Generator) -> Response:
         """From a random place. Far ones often do not fit, so they are tried more often."""
@@ -109,7 +114,8 @@ class SimulatedRoom:
         paths_m = np.linalg.norm(arrivals_m, axis=1)
         directions = arrivals_m / paths_m[:, None]
         gains *= _pattern(-directions * mirrors @ _aim(-directions[0], turn_rad), source_db)
-        gains *= _pattern(directions @ _aim(directions[0], rng.normal(0, 0.4)), self.microphone_db)
+        microphone_aim = _aim(directions[0], rng.normal(self.microphone_turn_rad, 0.4))
+        gains *= _pattern(directions @ microphone_aim, self.microphone_db)
         gains *= (paths_m[0] / paths_m)[:, None]
         gains[0] *= np.exp(rng.normal(0, 0.08, len(OCTAVES_HZ)))
         delays = (paths_m - paths_m[0]) / SOUND_M_PER_S * RATE_HZ
@@ -124,6 +130,8 @@ class SimulatedRoom:
 
     def _diffuse(self, rng: Generator, distance_m: float, source_db: Doubles) -> Floats:
         length_s = self.rt60_s.max() * (1.2 if self.annex_share else 0.85)
+        if self.lingering_db is not None:
+            length_s = max(length_s, 1)
         length = int(np.clip(length_s * RATE_HZ, _EARLY_SAMPLES, MAX_RESPONSE_SAMPLES))
         blocks = length // _ENVELOPE_BLOCK
         after_s = np.maximum((np.arange(blocks) * _ENVELOPE_BLOCK - DIRECT_AT) / RATE_HZ, 0)
@@ -141,7 +149,10 @@ class SimulatedRoom:
         decay = np.exp(-13.8 / self.rt60_s[:, None] * travelled_m / SOUND_M_PER_S)
         decay += self.annex_share * np.sqrt(decay)
         lumps = np.exp(rng.normal(0, 0.5, blocks) / (1 + after_s / 0.03))
-        envelope = np.sqrt(density[:, None] * decay * share * lumps).astype(np.float32)
+        power = density[:, None] * decay * share * lumps
+        if self.lingering_db is not None:
+            power += 10 ** (self.lingering_db[:, None] / 10) * distance_m**2 / length
+        envelope = np.sqrt(power).astype(np.float32)
         noise = _octave_noise()
         start = rng.integers(noise.shape[1] - length)
         noise = noise[:, start : start + blocks * _ENVELOPE_BLOCK].reshape(len(OCTAVES_HZ), blocks, -1)
@@ -160,7 +171,8 @@ def random_room(rng: Generator) -> SimulatedRoom:
     if rng.random() < 0.4:  # carpet
         walls[4] += rng.uniform(0.2, 1.2) * np.array([0, 0.05, 0.1, 0.3, 0.6, 0.9, 1.2])
     microphone_m, desk_below_m = _mount(rng, size_m)
-    kind = rng.choice(list(_MICROPHONES_DB), p=[0.5, 0.38, 0.12])
+    kind = rng.choice(list(_MICROPHONES_DB), p=[0.46, 0.2, 0.24, 0.1])
+    lingering_db = rng.uniform(-22, -3) - rng.uniform(0, 3.5) * octave + rng.uniform(0, 16) * (octave == -3)
     return SimulatedRoom(
         size_m=size_m,
         rt60_s=rt60_s,
@@ -168,11 +180,13 @@ def random_room(rng: Generator) -> SimulatedRoom:
         scattering=rng.uniform(0.15, 0.75),
         microphone_m=microphone_m,
         microphone_db=_MICROPHONES_DB[kind],
-        source_db=_TALKER_DB + rng.triangular(-0.2, 0.9, 1.2) * (_LOUDSPEAKER_DB - _TALKER_DB),
+        source_db=_TALKER_DB + rng.triangular(-0.5, 0.6, 1.4) * (LOUDSPEAKER_DB - _TALKER_DB),
         desk_below_m=desk_below_m,
         diffuse_gain_db=rng.normal(_DIFFUSE_GAIN_DB, 0.5),
         diffuse_fall_db_per_doubling=rng.uniform(0.1, 0.8),
         annex_share=10 ** rng.uniform(-3, -1.3) if rng.random() < 0.3 else 0,
+        microphone_turn_rad=rng.uniform(0, 0.5 if kind == "cardioid" else 1.3),
+        lingering_db=lingering_db if rng.random() < 0.08 else None,
     )
 
 
@@ -185,7 +199,7 @@ def ordinary_room() -> SimulatedRoom:
         scattering=0.45,
         microphone_m=np.array([2.1, 1.9, 1.4]),
         microphone_db=_MICROPHONES_DB["omni"],
-        source_db=(_TALKER_DB + 2 * _LOUDSPEAKER_DB) / 3,
+        source_db=(_TALKER_DB + 2 * LOUDSPEAKER_DB) / 3,
         desk_below_m=None,
         diffuse_gain_db=_DIFFUSE_GAIN_DB,
         diffuse_fall_db_per_doubling=0.35,
@@ -194,7 +208,7 @@ def ordinary_room() -> SimulatedRoom:
 
 def _random_size_m(rng: Generator) -> Doubles:
     kind = rng.random()
-    area_m2 = np.exp(np.clip(rng.normal(np.log(48), 0.85), np.log(4), np.log(600)))
+    area_m2 = np.exp(np.clip(rng.normal(np.log(45), 0.85), np.log(4), np.log(600)))
     height_m = rng.uniform(2.3, 3.2) * max(1, area_m2 / 70) ** rng.uniform(0, 0.6)
     aspect = rng.uniform(1, 1.9)
     if kind < 0.06:  # corridor
