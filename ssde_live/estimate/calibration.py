@@ -23,10 +23,11 @@ _LEAST_SOUND_S = 4.0
 _MOST_CLIPPED_SHARE = 0.25
 # In log metres: what one take cannot show of other talkers and of other spots at its distance.
 _TALKER_SPREAD = 0.1
-_SPOT_SPREAD = 0.1
-# The frame term's rise per unit of log distance, as rooms have it before any take is heard.
-_USUAL_RISE, _RISE_SPREAD = 0.95, 0.2
+_SPOT_SPREAD = 0.2
+# The frame term's rise per unit of log distance. Spots differ more than rooms do, so takes only bend it.
+_USUAL_RISE, _RISE_SPREAD = 1.0, 0.15
 _LEAST_RISE = 0.45
+_MOST_SHORTFALL = 0.5  # of the rise between two takes, before their order is doubted
 
 
 @dataclass(frozen=True)
@@ -191,7 +192,7 @@ def _check_order(terms: dict[float, float]) -> None:
     for near_m, far_m in combinations(terms, 2):
         rise, expected = terms[far_m] - terms[near_m], math.log(far_m / near_m)
         # Close spots may swap by chance; spots far apart must sound so.
-        if rise < min(_USUAL_RISE * expected - 5 * _SPOT_SPREAD, 0.15):
+        if rise < min(_USUAL_RISE * expected - _MOST_SHORTFALL, 0.15):
             raise CalibrationError(
                 f"The takes are in an impossible order: {far_m:g} m sounds no farther than {near_m:g} m. "
                 "Check which take is which, face the microphone, and record them again."

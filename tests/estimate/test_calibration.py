@@ -23,13 +23,20 @@ def take(distance_m, term, *, seconds=20, spread=0.0, heard=True, fault=None, us
     return Take(distance_m, readings)
 
 
-@given(offset=st.floats(-2, 2), rise=st.floats(0.7, 1.1), order=st.permutations([1, 2, 3]))
+@given(offset=st.floats(-2, 2), rise=st.floats(0.85, 1.15), order=st.permutations([1, 2, 3]))
 def test_the_line_gives_back_the_measured_distances(model, offset, rise, order):
     calibration = fit_calibration([take(d, offset + rise * math.log(d)) for d in order], model)
     for distance_m in order:
         assert math.exp(calibration.log_m(offset + rise * math.log(distance_m))) == pytest.approx(
             distance_m, rel=0.08
         )
+
+
+def test_one_odd_spot_hardly_tilts_the_line_but_takes_far_apart_do(model):
+    odd = fit_calibration([take(1, 0), take(2, math.log(2)), take(3, math.log(3) - 0.4)], model)
+    assert odd.slope < 1.1
+    flat_room = fit_calibration([take(d, 0.6 * math.log(d)) for d in (0.5, 2, 8)], model)
+    assert flat_room.slope > 1.35
 
 
 def test_one_distance_is_enough_and_doubt_grows_away_from_it(model):
