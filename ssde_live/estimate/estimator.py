@@ -15,7 +15,7 @@ from ssde_live.estimate.room import Room, RoomState
 from ssde_live.estimate.tracker import Tracker
 
 _MOST_CLIPPED_SHARE = 0.001
-_MOST_NEAR_PEAK_SHARE = 0.03
+_MOST_NEAR_PEAK_SHARE = 0.06
 _LEAST_SNR_DB = 0.0
 _MOST_FRAME_SPREAD = 0.35
 _LEAST_PROBABILITY = 0.7
@@ -108,8 +108,9 @@ class Estimator:
 
 def _can_tell(frame: Frame, gating: Gating, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
-    height = np.abs(without_offset(frame.samples))
-    squashed = np.count_nonzero(height > 0.75 * height.max()) > _MOST_NEAR_PEAK_SHARE * len(height)
+    height = np.sort(np.abs(without_offset(frame.samples[::3])))
+    peak = height[-len(height) // 200]  # not the very top: resampling overshoots at clipped edges
+    squashed = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)
     return observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB and not squashed
 
 

@@ -52,6 +52,7 @@ def test_gain_offset_format_and_rate_do_not_move_the_distance(model, data_dir, t
     [
         pytest.param((talk(6) * 100).clip(-1, 1), id="clipped"),
         pytest.param((talk(6) * 100).clip(-1, 1) / 5, id="clipped before a quieter stage"),
+        pytest.param((talk(6) * 30).clip(-1, 1) / 5, id="less clipped before a quieter stage"),
         pytest.param(talk(6) + noise(6, -20), id="drowned"),
         pytest.param(0.1 * np.sin(2 * np.pi * 1000 * TIME_S), id="tone"),
         pytest.param(0.1 * np.sin(2 * np.pi * 1000 * TIME_S) * BURSTS + noise(6, -80), id="beeps"),
