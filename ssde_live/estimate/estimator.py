@@ -108,8 +108,9 @@ class Estimator:
 
 def _can_tell(frame: Frame, gating: Gating, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
-    height = np.sort(np.abs(without_offset(frame.samples[::3])))
-    peak = height[-len(height) // 200]  # not the very top: resampling overshoots at clipped edges
+    height = np.abs(without_offset(frame.samples[::3]))
+    rank = -len(height) // 200  # not the very top: resampling overshoots at clipped edges
+    peak = np.partition(height, rank)[rank]
     squashed = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)
     return observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB and not squashed
 
