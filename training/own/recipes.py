@@ -46,8 +46,9 @@ def _paper_network(labels: int) -> keras.Model:
     """The paper gives the layers and their regularisation; the widths are ours, to suit two cores."""
     l2 = keras.regularizers.L2(0.001)
     image = keras.Input(IMAGE_SHAPE, name="image")
-    x = layers.Reshape((*IMAGE_SHAPE, 1))(layers.Rescaling(1 / 15, 2)(image))
-    for filters, pool, dropout in ((8, (2, 4), 0.25), (16, (2, 2), 0.25), (32, (2, 2), 0.4)):
+    x = layers.Reshape((*IMAGE_SHAPE, 1))(layers.Rescaling(1 / 15, 2.5)(image))
+    # Pooled mostly over time: a position shows in narrow bands, and without them it learns next to nothing.
+    for filters, pool, dropout in ((8, (8, 1), 0.25), (16, (2, 1), 0.25), (32, (2, 2), 0.4)):
         x = layers.Conv2D(filters, 3, padding="same", kernel_regularizer=l2)(x)
         # Pooling and LeakyReLU commute, and this order does a fraction of the work.
         x = layers.Dropout(dropout)(layers.LeakyReLU()(layers.MaxPooling2D(pool)(x)))
