@@ -80,4 +80,10 @@ def _learn_mixtures(rows: Rows) -> Predictor:
         GaussianMixture(min(_COMPONENTS, len(frames) // 20 + 1), reg_covar=1e-4, random_state=0).fit(frames)
         for frames in classes
     ]
-    return lambda new: labels_m[np.argmax([m.score_samples(new["statistics"]) for m in mixtures], axis=0)]
+
+    def predict(new: Rows) -> Floats:
+        scores = [mixture.score_samples(new["statistics"].astype(float)) for mixture in mixtures]
+        predicted_m: Floats = labels_m[np.argmax(scores, axis=0)]
+        return predicted_m
+
+    return predict
