@@ -1,5 +1,6 @@
 """The two halves of `ssde-train build`, on a tiny run whose only speech is the demo clip."""
 
+import os
 import shutil
 import time
 
@@ -56,6 +57,7 @@ def fitting_row(data_dir, folder):
 
 
 def measure(folder):
+    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # as the command does
     (data_dir := folder / "data").mkdir()
     for name in ("one.ogg", "two.ogg"):
         shutil.copy(DEMO_CLIP, data_dir / name)
