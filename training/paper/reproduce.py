@@ -71,7 +71,8 @@ def draw_results(results: Results, methods: list[str], output: Path) -> None:
     for panels, name in zip(figure.subplots(len(methods), len(shown), squeeze=False), methods, strict=True):
         for axes, row in zip(panels, shown, strict=True):
             true_m, predicted_m = results[row][name]
-            draw_confusion(axes, true_m, predicted_m, f"{name}, {row.removeprefix(_ONE_ROOM).lower()}")
+            title = row.removeprefix(_ONE_ROOM).replace(" rooms:", ":").lower()
+            draw_confusion(axes, true_m, predicted_m, f"{name}, {title}")
     figure.savefig(output, dpi=90)
 
 
