@@ -36,7 +36,7 @@ _CEPSTRAL_FIRST_BIN, _CEPSTRAL_BAND_HOP, _CEPSTRAL_BAND_BINS = 4, 110, 128
 
 class Features(NamedTuple):
     planes: Floats
-    """Step x band x (log-mel, roughness, steadiness of phase, level over the noise, four of `_Pulses`)."""
+    """Step x band x (log-mel, flatness, steadiness of phase, level over the noise, four of `_Pulses`)."""
     cepstra: Floats
     """0.5 ms of delay x (the ripple in four bands, then the full band's signed cepstrum in four phases)."""
 
@@ -66,6 +66,7 @@ class FeatureExtractor:
         power, log_mel = powers[1:-1], np.log(powers[1:-1])
 
         # Echoes fill the gaps between harmonics, and push each harmonic's phase off its course.
+        # Flatness sets mean magnitude against RMS: a mean of logarithms would jump at a codec's holes.
         flatness = (np.square(magnitude[1:-1] @ self._mel) + _POWER_FLOOR) / power
         turns = spectra[:-1].conj()
         turns *= spectra[1:]
@@ -126,7 +127,8 @@ class _Pulses:
 class _Cepstra:
     def __init__(self, long_mel: Floats) -> None:
         bins = np.arange(_BINS)
-        self._band_shares = np.array([np.interp(bins, bins @ long_mel, one) for one in np.eye(BANDS)], "f")
+        centres = bins @ long_mel
+        self._band_shares = np.array([np.interp(bins, centres, one) for one in np.eye(BANDS)], np.float32)
         # Removes a band's mean, tapers it and transforms it, in one product.
         tapered = (np.eye(_CEPSTRAL_BAND_BINS) - 1 / _CEPSTRAL_BAND_BINS) * _hann(_CEPSTRAL_BAND_BINS)
         self._ripple_dft = np.fft.rfft(tapered, norm="forward")[:, :-1].astype(np.complex64).view(np.float32)
