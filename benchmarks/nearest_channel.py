@@ -14,7 +14,7 @@ import numpy as np
 from scipy import signal
 from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, Bench
 
-from ssde_live.estimate.events import EventGrouper
+from ssde_live.core.events.grouping import EventGrouper
 from ssde_live.loading import load_model
 
 RATIO = (1.8, 2.2)

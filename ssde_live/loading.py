@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.model import Model
 from ssde_live.errors import CalibrationError, ModelError
-from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.model import Model
 from ssde_live.models import SHIPPED_MODEL
 
 

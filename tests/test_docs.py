@@ -10,7 +10,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from ssde_live.config.layers import load_settings
-from ssde_live.serve.messages import Message, encode
+from ssde_live.core.messages import Message, encode
 from support.browser import CHROMIUM, chromium
 from support.daemon import environment
 from support.waiting import PATIENCE_S

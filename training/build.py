@@ -18,7 +18,7 @@ from ssde_live.training.learning.fitting import fit
 from ssde_live.training.learning.network import build_network
 from ssde_live.training.learning.objective import spread
 
-from ssde_live.estimate.model import Metadata
+from ssde_live.core.distance.model import Metadata
 from ssde_live.storage import write_atomically
 
 _LABELS_M = (1.0, 2.0, 3.0)

@@ -11,8 +11,8 @@ import soundfile
 import soxr
 from ssde_live.training.tables import read_table
 
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
-from ssde_live.estimate.frame import Floats
 
 Kind = Literal["speech", "events", "noise", "rooms"]
 Split = Literal["train", "validation", "test"]

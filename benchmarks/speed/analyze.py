@@ -12,7 +12,7 @@ import soxr
 
 from benchmarks.speed import Row
 from benchmarks.speed.programs import cost_of
-from ssde_live.audio.files import AudioFile
+from ssde_live.sources.files import AudioFile
 from support import sounds
 
 RATE_HZ = 48_000

@@ -8,7 +8,7 @@ from contextlib import closing
 from ssde_live.models import DEMO_CLIP
 
 from benchmarks.speed import Row
-from ssde_live.serve.event_store import EventStore
+from ssde_live.history.store import EventStore
 from support.daemon import RunningDaemon
 from support.events import event, stamp
 

@@ -8,11 +8,11 @@ from ssde_live.models import DEMO_CLIP
 from benchmarks.speed import Row
 from benchmarks.speed.plain import RATE_HZ, plain_pipeline
 from benchmarks.speed.programs import plain_network
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.frame import FRAME_S
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.messages import Prediction, encode
+from ssde_live.core.pipeline import Pipeline
 from ssde_live.loading import load_model
-from ssde_live.pipeline import Pipeline
-from ssde_live.serve.messages import Prediction, encode
 from support import sounds
 
 ROUNDS = 15

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 
 from benchmarks.speed import Row
-from ssde_live.estimate.frame import FRAME_S
+from ssde_live.core.frames.frame import FRAME_S
 from support import sounds
 from support.card import NAME, VirtualCard
 from support.daemon import RunningDaemon

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ssde_live.audio.files import AudioFile
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.messages import Prediction
+from ssde_live.core.pipeline import Heard, Pipeline
 from ssde_live.errors import AudioError
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.frame import FRAME_S
 from ssde_live.loading import load_calibration, load_model
-from ssde_live.pipeline import Heard, Pipeline
-from ssde_live.serve.messages import Prediction
+from ssde_live.sources.files import AudioFile
 
 
 class Batch(NamedTuple):

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ssde_live.audio.files import AudioFile
+from ssde_live.core.distance.calibration import Calibration, fit_calibration
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.takes import TakeRecorder
 from ssde_live.errors import CalibrationError
-from ssde_live.estimate.calibration import Calibration, fit_calibration
-from ssde_live.estimate.model import Model
 from ssde_live.limits import MAX_TAKE_S
-from ssde_live.takes import TakeRecorder
+from ssde_live.sources.files import AudioFile
 
 
 def calibrate_from_clips(

@@ -7,18 +7,18 @@ from contextlib import aclosing
 from pathlib import Path
 
 from ssde_live import storage
-from ssde_live.audio.card import list_inputs
-from ssde_live.audio.source import Block
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.distance.model import Model
+from ssde_live.core.pipeline import Pipeline
 from ssde_live.daemon.channel import SIGNAL_FAULTS
 from ssde_live.daemon.sources import choose_source
 from ssde_live.daemon.startup import named_calibrations
 from ssde_live.errors import AudioError
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.model import Model
 from ssde_live.loading import load_model
-from ssde_live.pipeline import Pipeline
 from ssde_live.serve import server
+from ssde_live.sources.card import list_inputs
+from ssde_live.sources.source import Block
 
 _LISTEN_S = 2.3
 _FAINT_DBFS = -85

@@ -7,7 +7,7 @@ def devices() -> None:
     """List the audio inputs."""
     import asyncio
 
-    from ssde_live.audio.card import list_inputs
+    from ssde_live.sources.card import list_inputs
 
     inputs = asyncio.run(list_inputs())
     if not inputs:

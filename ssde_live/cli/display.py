@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ssde_live.cli.monitor import describe
 from ssde_live.cli.terminal import printable
-from ssde_live.serve.messages import Message, Prediction, Status
+from ssde_live.core.messages import Message, Prediction, Status
 from ssde_live.states import State
 
 _METER_CELLS = 30

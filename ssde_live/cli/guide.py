@@ -6,15 +6,15 @@ from contextlib import aclosing
 
 import typer
 
-from ssde_live.audio.source import first_block
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.calibration import Calibration, Take, fit_calibration
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.takes import TakeRecorder
 from ssde_live.daemon.sources import choose_microphone
 from ssde_live.errors import CalibrationError, SourceError
-from ssde_live.estimate.calibration import Calibration, Take, fit_calibration
-from ssde_live.estimate.model import Model
-from ssde_live.takes import TakeRecorder
+from ssde_live.sources.source import first_block
 
 
 class Guide:

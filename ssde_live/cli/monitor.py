@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ssde_live.core.messages import Message, Prediction
 from ssde_live.serve.hub import Hub
-from ssde_live.serve.messages import Message, Prediction
 
 log = logging.getLogger(__name__)
 

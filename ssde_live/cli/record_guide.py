@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import aclosing
 from pathlib import Path
 
-from ssde_live.audio.source import Block, first_block
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
 from ssde_live.config.settings import Settings
@@ -18,6 +17,7 @@ from ssde_live.recorder.clips import Clip, ClipCutter, snr_db
 from ssde_live.recorder.folder import NOISE, ClipFolder
 from ssde_live.recorder.manifest import Manifest, Outcome, spelling
 from ssde_live.recorder.positions import Position, parse_position, parse_positions, shortfalls
+from ssde_live.sources.source import Block, first_block
 
 _PATIENCE_CLIPS = 10
 

@@ -8,8 +8,8 @@ from ssde_live.analysis.analyzer import Batch
 from ssde_live.cli.display import progress_bar
 from ssde_live.cli.table import print_table
 from ssde_live.cli.terminal import print_error, printable
+from ssde_live.core.messages import Prediction, encode
 from ssde_live.errors import AudioError
-from ssde_live.serve.messages import Prediction, encode
 
 _LONG_FILE_S = 120
 

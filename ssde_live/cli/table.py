@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ssde_live.cli.terminal import printable
-from ssde_live.serve.messages import Prediction
+from ssde_live.core.messages import Prediction
 
 _ROW = "{:>11}  {:>7}  {:>8}  {:>15}  {:>7}  {:>5}  {:>8}  {}"
 

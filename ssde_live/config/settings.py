@@ -20,9 +20,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
 
+from ssde_live.core.events.zones import Zone
 from ssde_live.distances import FARTHEST_M, parse_distance
 from ssde_live.errors import ConfigError
-from ssde_live.estimate.zones import Zone
 from ssde_live.urls import Url, parse_url
 
 ENV_PREFIX = "SSDE_LIVE_"

@@ -3,13 +3,13 @@
 import logging
 
 from ssde_live import storage
+from ssde_live.core.distance.calibration import Calibration, fit_calibration
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.takes import TakeRecorder
+from ssde_live.core.messages import CalibrationInfo, CalibrationStatus
 from ssde_live.daemon.state_dir import InputStore, save_calibration
 from ssde_live.errors import CalibrationError
-from ssde_live.estimate.calibration import Calibration, fit_calibration
-from ssde_live.estimate.model import Model
 from ssde_live.limits import MAX_TAKES
-from ssde_live.serve.messages import CalibrationInfo, CalibrationStatus
-from ssde_live.takes import TakeRecorder
 
 log = logging.getLogger(__name__)
 

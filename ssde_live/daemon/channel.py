@@ -2,17 +2,17 @@
 
 import logging
 
-from ssde_live.audio.source import Block
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.reading import Reading
+from ssde_live.core.distance.room import RoomState
+from ssde_live.core.frames.frame import Floats
+from ssde_live.core.pipeline import Heard, Pipeline
 from ssde_live.daemon.calibrator import Calibrator
 from ssde_live.daemon.state_dir import InputStore
-from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.frame import Floats
-from ssde_live.estimate.model import Model
-from ssde_live.estimate.reading import Reading
-from ssde_live.estimate.room import RoomState
-from ssde_live.pipeline import Heard, Pipeline
+from ssde_live.sources.source import Block
 from ssde_live.states import State
 
 # A shout that clips, or a muted second, is not a fault of the input; those frames are still `uncertain`.

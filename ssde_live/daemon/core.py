@@ -10,22 +10,11 @@ import logging
 import time
 from contextlib import aclosing, suppress
 
-from ssde_live.audio.source import RETRY_S, Block, Source
 from ssde_live.config.settings import Settings
-from ssde_live.daemon import systemd
-from ssde_live.daemon.calibrator import Calibrator
-from ssde_live.daemon.channel import Channel
-from ssde_live.daemon.clock import Clock
-from ssde_live.daemon.pause import Pause
-from ssde_live.daemon.watcher import Watcher
-from ssde_live.errors import SourceError
-from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.model import Model
-from ssde_live.estimate.reading import Reading
-from ssde_live.pipeline import Heard
-from ssde_live.serve.history import WRITE_DEADLINE_S, History
-from ssde_live.serve.hub import Hub
-from ssde_live.serve.messages import (
+from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.reading import Reading
+from ssde_live.core.messages import (
     Event,
     Health,
     Hello,
@@ -38,6 +27,17 @@ from ssde_live.serve.messages import (
     Status,
     ZoneInfo,
 )
+from ssde_live.core.pipeline import Heard
+from ssde_live.daemon import systemd
+from ssde_live.daemon.calibrator import Calibrator
+from ssde_live.daemon.channel import Channel
+from ssde_live.daemon.clock import Clock
+from ssde_live.daemon.pause import Pause
+from ssde_live.daemon.watcher import Watcher
+from ssde_live.errors import SourceError
+from ssde_live.history.history import WRITE_DEADLINE_S, History
+from ssde_live.serve.hub import Hub
+from ssde_live.sources.source import RETRY_S, Block, Source
 from ssde_live.states import State
 
 FIRST_RETRY_S = 0.3

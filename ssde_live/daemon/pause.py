@@ -9,9 +9,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from ssde_live import storage
+from ssde_live.core.messages import PauseStatus
 from ssde_live.daemon.clock import Clock
 from ssde_live.errors import StorageError
-from ssde_live.serve.messages import PauseStatus
 
 log = logging.getLogger(__name__)
 

@@ -1,11 +1,11 @@
 """From settings to the source that they name."""
 
-from ssde_live.audio.camera import CameraSource
-from ssde_live.audio.card import CardSource
-from ssde_live.audio.source import Source
-from ssde_live.audio.timing import block_s_for
 from ssde_live.config.settings import Settings
 from ssde_live.models import DEMO_CLIP
+from ssde_live.sources.camera import CameraSource
+from ssde_live.sources.card import CardSource
+from ssde_live.sources.source import Source
+from ssde_live.sources.timing import block_s_for
 
 
 def choose_source(settings: Settings) -> Source:
@@ -13,8 +13,8 @@ def choose_source(settings: Settings) -> Source:
     if path is None:
         return choose_microphone(settings)
     # Only here, to spare a live input the decoders' memory.
-    from ssde_live.audio.files import AudioFile
-    from ssde_live.audio.replay import ReplaySource
+    from ssde_live.sources.files import AudioFile
+    from ssde_live.sources.replay import ReplaySource
 
     with AudioFile(path, settings.channels):
         name = "demo" if settings.demo else str(path)

@@ -7,13 +7,13 @@ import socket
 import ssl
 
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.model import Model
 from ssde_live.daemon import systemd
 from ssde_live.daemon.core import Daemon
 from ssde_live.daemon.sources import choose_source
 from ssde_live.daemon.state_dir import load_token
 from ssde_live.errors import ConfigError
-from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.model import Model
 from ssde_live.loading import load_calibration, load_model
 from ssde_live.serve import server
 from ssde_live.serve.access import Access

@@ -15,10 +15,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ssde_live import storage
+from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.room import RoomState
 from ssde_live.errors import CalibrationError, StorageError
-from ssde_live.estimate.calibration import Calibration
-from ssde_live.estimate.model import Model
-from ssde_live.estimate.room import RoomState
 from ssde_live.loading import load_calibration
 
 log = logging.getLogger(__name__)

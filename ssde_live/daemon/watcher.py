@@ -7,13 +7,13 @@ from collections import deque
 from collections.abc import Mapping
 
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.reading import Reading
+from ssde_live.core.events.grouping import EventGrouper, Report
+from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.messages import Event, ZoneCrossed
 from ssde_live.daemon.clock import Clock
-from ssde_live.estimate.events import EventGrouper, Report
-from ssde_live.estimate.frame import FRAME_S
-from ssde_live.estimate.reading import Reading
-from ssde_live.serve.history import History
+from ssde_live.history.history import History
 from ssde_live.serve.hub import Hub
-from ssde_live.serve.messages import Event, ZoneCrossed
 
 OUTBOX_EVENTS = 1000
 

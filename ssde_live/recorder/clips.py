@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ssde_live.audio.framing import Framer
-from ssde_live.audio.source import Block
-from ssde_live.estimate.estimator import fault_of
-from ssde_live.estimate.frame import FRAME_S, Floats
-from ssde_live.estimate.gate import Gate, Gating
-from ssde_live.estimate.reading import Fault
+from ssde_live.core.distance.estimator import fault_of
+from ssde_live.core.distance.reading import Fault
+from ssde_live.core.frames.frame import FRAME_S, Floats
+from ssde_live.core.frames.framing import Framer
+from ssde_live.core.frames.gate import Gate, Gating
+from ssde_live.sources.source import Block
 
 
 class Clip(NamedTuple):

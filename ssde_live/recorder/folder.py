@@ -14,10 +14,10 @@ import numpy as np
 import soundfile
 
 from ssde_live import storage
-from ssde_live.audio.files import AudioFile
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import StorageError
-from ssde_live.estimate.frame import Floats
 from ssde_live.recorder.manifest import NAME
+from ssde_live.sources.files import AudioFile
 
 NOISE = Path("noise")
 

@@ -9,12 +9,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 
+from ssde_live.core.messages import Health, message_schema
 from ssde_live.errors import SsdeError, StorageError
 from ssde_live.serve.access import Access, Guard
 from ssde_live.serve.calibration_api import calibration_routes
 from ssde_live.serve.dashboard import FILES, dashboard_routes
 from ssde_live.serve.events_api import event_routes
-from ssde_live.serve.messages import Health, message_schema
 from ssde_live.serve.metrics import Metrics
 from ssde_live.serve.pause_api import pause_routes
 from ssde_live.serve.service import Service

@@ -6,9 +6,9 @@ Every handler is async so that it runs on the loop that owns the channel, and ne
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
+from ssde_live.core.messages import CalibrationStatus
 from ssde_live.distances import FARTHEST_M, NEAREST_M
 from ssde_live.limits import MAX_TAKE_S, MIN_TAKE_S, TAKE_S
-from ssde_live.serve.messages import CalibrationStatus
 from ssde_live.serve.service import Calibrating, Service
 
 

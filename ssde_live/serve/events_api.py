@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import StreamingResponse
 
-from ssde_live.serve.event_store import Row, Selection, epoch_ms
-from ssde_live.serve.history import History
-from ssde_live.serve.messages import Event, EventPage
+from ssde_live.core.messages import Event, EventPage
+from ssde_live.history.history import History
+from ssde_live.history.store import Row, Selection, epoch_ms
 
 MAX_PAGE = 500
 _CSV_PAGE = 200  # small enough to leave the loop to the audio

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from ssde_live.serve.messages import Event, Health, Hello
+from ssde_live.core.messages import Event, Health, Hello
 from ssde_live.states import State
 
 UNKNOWN = "None"  # Home Assistant's word for no value

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ssde_live.serve.messages import Message, encode
+from ssde_live.core.messages import Message, encode
 
 QUEUE_MESSAGES = 1000
 

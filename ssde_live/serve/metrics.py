@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fastapi import Response
 
-from ssde_live.serve.messages import Event, Message, Prediction, ZoneCrossed
+from ssde_live.core.messages import Event, Message, Prediction, ZoneCrossed
 from ssde_live.serve.service import Service
 from ssde_live.states import State
 

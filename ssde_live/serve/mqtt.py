@@ -16,8 +16,8 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from ssde_live.core.messages import Event, Message, MqttHealth, Status, ZoneCrossed, encode
 from ssde_live.serve import home_assistant
-from ssde_live.serve.messages import Event, Message, MqttHealth, Status, ZoneCrossed, encode
 from ssde_live.serve.service import Service
 from ssde_live.urls import Url
 

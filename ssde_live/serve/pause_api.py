@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from ssde_live.serve.messages import PauseStatus
+from ssde_live.core.messages import PauseStatus
 from ssde_live.serve.service import Service
 
 MAX_PAUSE_S = 366 * 86_400

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from ssde_live.serve.history import History
+from ssde_live.core.messages import CalibrationStatus, Event, Health, Hello, PauseStatus
+from ssde_live.history.history import History
 from ssde_live.serve.hub import Hub
-from ssde_live.serve.messages import CalibrationStatus, Event, Health, Hello, PauseStatus
 
 
 class Calibrating(Protocol):

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ValidationError
 from starlette import status
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from ssde_live.core.messages import Event, encode
 from ssde_live.errors import StorageError
+from ssde_live.history.store import EventStore
 from ssde_live.serve.access import Access, refuse
-from ssde_live.serve.event_store import EventStore
 from ssde_live.serve.hub import Subscription
-from ssde_live.serve.messages import Event, encode
 from ssde_live.serve.service import Service
 
 AUTH_DEADLINE_S = 2.0

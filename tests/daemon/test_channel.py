@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from ssde_live.audio.source import Block
 from ssde_live.config.settings import Settings
 from ssde_live.daemon.channel import Channel
 from ssde_live.errors import CalibrationError
 from ssde_live.loading import load_model
+from ssde_live.sources.source import Block
 from ssde_live.states import State
 from support import sounds
 from support.card import RATE_HZ

@@ -12,11 +12,11 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from ssde_live.audio.replay import ReplaySource
 from ssde_live.config.settings import Settings
+from ssde_live.core.distance.estimator import Estimator
 from ssde_live.daemon.core import Daemon
-from ssde_live.estimate.estimator import Estimator
 from ssde_live.loading import load_model
+from ssde_live.sources.replay import ReplaySource
 from support import sounds
 from support.card import NAME
 from support.daemon import has_ended

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssde_live.core.distance.estimator import Estimator
 from ssde_live.daemon.state_dir import InputStore, load_token
-from ssde_live.estimate.estimator import Estimator
 from ssde_live.loading import load_model
 
 

@@ -11,7 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
 
-from ssde_live.serve.event_store import EventStore
+from ssde_live.history.store import EventStore
 from support.events import event, stamp
 
 ZONE = '=1+1, "Küche"\\'

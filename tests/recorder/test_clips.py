@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from ssde_live.audio.source import Block
 from ssde_live.errors import DataError, StorageError
 from ssde_live.recorder.clips import ClipCutter, snr_db
 from ssde_live.recorder.folder import ClipFolder, claimed
 from ssde_live.recorder.manifest import NAME, Manifest
+from ssde_live.sources.source import Block
 from support import sounds
 from support.card import RATE_HZ
 

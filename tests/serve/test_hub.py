@@ -5,8 +5,8 @@ from unittest import mock
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssde_live.core.messages import RoomChanged
 from ssde_live.serve import hub as hub_module
-from ssde_live.serve.messages import RoomChanged
 
 
 @given(st.lists(st.sampled_from(["publish", "publish", 0, 1]), max_size=60))

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from ssde_live.serve.messages import Event
+from ssde_live.core.messages import Event
 
 _PLAIN = Event(
     id=0, phase="end", time="", source="US-4x4", started="", ended="", duration_s=4, channels=(1,),

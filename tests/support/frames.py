@@ -1,8 +1,8 @@
 """Runs samples through one channel's pipeline."""
 
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.model import Observation
-from ssde_live.pipeline import Pipeline
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.distance.model import Observation
+from ssde_live.core.pipeline import Pipeline
 from support.card import RATE_HZ
 
 

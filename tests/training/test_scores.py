@@ -2,8 +2,8 @@ import pytest
 from ssde_live.training.evaluation.protocols import Trial
 from ssde_live.training.evaluation.scores import score
 
-from ssde_live.estimate.belief import nearest_label_m
-from ssde_live.estimate.reading import Estimate, Reading
+from ssde_live.core.distance.belief import nearest_label_m
+from ssde_live.core.distance.reading import Estimate, Reading
 
 LABELS_M = (1, 2, 3)
 

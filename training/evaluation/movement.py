@@ -10,8 +10,8 @@ from ssde_live.training.simulation.measured_rooms import read_response
 from ssde_live.training.simulation.responses import DIRECT_END
 from ssde_live.training.simulation.scenes import delayed, sway_m
 
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 
 SWAY_M = 0.05
 STEP_FOLLOWED_S = 3

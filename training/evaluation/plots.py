@@ -10,7 +10,7 @@ from ssde_live.training.evaluation.protocols import Trial
 from ssde_live.training.evaluation.scores import estimates
 from ssde_live.training.evaluation.suite import CALIBRATED, UNSEEN, VALIDATION, Evaluation
 
-from ssde_live.estimate.belief import nearest_label_m
+from ssde_live.core.distance.belief import nearest_label_m
 
 _TICKS_M = [0.3, 0.5, 1, 2, 3, 5]
 

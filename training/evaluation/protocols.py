@@ -12,14 +12,14 @@ from numpy.random import Generator
 from scipy import signal
 from ssde_live.training.corpus import Kind, Recording, Split, recordings
 
+from ssde_live.core.distance.calibration import CALIBRATION_HOP_S, Calibration, Take, fit_calibration
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.reading import Reading
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import FRAME_S, Floats
+from ssde_live.core.pipeline import Pipeline
 from ssde_live.errors import DataError
-from ssde_live.estimate.calibration import CALIBRATION_HOP_S, Calibration, Take, fit_calibration
-from ssde_live.estimate.estimator import Estimator
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import FRAME_S, Floats
-from ssde_live.estimate.model import Model
-from ssde_live.estimate.reading import Reading
-from ssde_live.pipeline import Pipeline
 
 FILE_RATE_HZ = 44_100
 LEAD_S, SOUND_S = 1, 8

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from ssde_live.training.evaluation.protocols import LEAD_S, SOUND_S, Trial
 
-from ssde_live.estimate.belief import nearest_label_m
-from ssde_live.estimate.reading import Estimate
+from ssde_live.core.distance.belief import nearest_label_m
+from ssde_live.core.distance.reading import Estimate
 
 _TRACKED_AFTER_S = 5
 

@@ -10,9 +10,9 @@ from ssde_live.training.evaluation.movement import step_tracks_m, sway_shift
 from ssde_live.training.evaluation.protocols import Bench, Trial
 from ssde_live.training.simulation.codecs import Codec, through_codec
 
+from ssde_live.core.distance.model import Model
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
-from ssde_live.estimate.frame import Floats
-from ssde_live.estimate.model import Model
 
 UNSEEN, CALIBRATED, VALIDATION = "Unseen room", "Calibrated", "Validation rooms"
 

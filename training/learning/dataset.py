@@ -14,7 +14,7 @@ from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE, decay_profile
 from ssde_live.training.simulation.scenes import Scene, SceneMixer
 
-from ssde_live.estimate import features
+from ssde_live.core.features import smear
 
 Part = Literal["validation", "train", "copies"]
 """A group is the scenes of one room or, in `copies`, one training scene in several file formats."""
@@ -23,8 +23,8 @@ _ROOMS_PER_SHARD = {"validation": 2000, "train": 2000, "copies": 250}
 # Targets: log distance, log RT60, then the decay profile.
 ROW = np.dtype(
     [
-        ("planes", np.float16, features.PLANES_SHAPE),
-        ("cepstra", np.float16, features.CEPSTRA_SHAPE),
+        ("planes", np.float16, smear.PLANES_SHAPE),
+        ("cepstra", np.float16, smear.CEPSTRA_SHAPE),
         ("targets", np.float32, 2 + DECAY_PROFILE_SIZE),
     ]
 )

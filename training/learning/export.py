@@ -11,8 +11,8 @@ from ssde_live.training.learning.dataset import Rows
 from ssde_live.training.learning.fitting import inputs, predict
 from ssde_live.training.learning.network import EMBEDDING_LAYER, Tensor
 
+from ssde_live.core.distance.model import METADATA_KEY, Metadata, Model
 from ssde_live.errors import ModelError
-from ssde_live.estimate.model import METADATA_KEY, Metadata, Model
 from ssde_live.storage import keep_copy, write_atomically
 
 _FAMILIAR_SHARE = 0.998

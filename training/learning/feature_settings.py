@@ -4,8 +4,8 @@ from functools import cache
 
 from librosa.filters import mel
 
-from ssde_live.estimate import features, log_mel
-from ssde_live.estimate.model import FeatureKind, FeatureSettings
+from ssde_live.core.distance.model import FeatureKind, FeatureSettings
+from ssde_live.core.features import log_mel, smear
 
 
 @cache
@@ -14,10 +14,10 @@ def feature_settings(kind: FeatureKind) -> FeatureSettings:
         filters = mel(sr=log_mel.RATE_HZ, n_fft=log_mel.FFT, n_mels=log_mel.BANDS)
     else:
         filters = mel(
-            sr=features.RATE_HZ,
-            n_fft=features.LONG_FFT,
-            n_mels=features.BANDS,
-            fmin=features.BOTTOM_HZ,
-            fmax=features.TOP_HZ,
+            sr=smear.RATE_HZ,
+            n_fft=smear.LONG_FFT,
+            n_mels=smear.BANDS,
+            fmin=smear.BOTTOM_HZ,
+            fmax=smear.TOP_HZ,
         )
     return FeatureSettings(kind=kind, mel_filters=filters.tolist())

@@ -12,8 +12,8 @@ from ssde_live.training.learning.network import Tensor
 from ssde_live.training.learning.optimiser import build_optimiser
 from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
-from ssde_live.estimate.features import STEPS
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import STEPS
+from ssde_live.core.frames.frame import Floats
 
 ROOMS_PER_STEP = 32
 

@@ -6,7 +6,7 @@ import keras
 from keras import layers, ops
 from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE
 
-from ssde_live.estimate.features import CEPSTRA_SHAPE, PLANES_SHAPE
+from ssde_live.core.features.smear import CEPSTRA_SHAPE, PLANES_SHAPE
 
 Tensor = Any
 

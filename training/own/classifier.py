@@ -15,7 +15,7 @@ from ssde_live.training.learning.fitting import inputs, predict
 from ssde_live.training.learning.network import Tensor
 from ssde_live.training.own.recipes import Recipe
 
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.frames.frame import Floats
 
 _LEAST_STEPS_PER_EPOCH = 10
 _LEAST_SPREAD = 0.08  # in log metres: nobody stands exactly on the mark

@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 from ssde_live.training.learning.dataset import Rows
 
-from ssde_live.audio.framing import Framer
-from ssde_live.estimate.estimator import fault_of
-from ssde_live.estimate.frame import Floats
-from ssde_live.estimate.gate import Gate
+from ssde_live.core.distance.estimator import fault_of
+from ssde_live.core.frames.frame import Floats
+from ssde_live.core.frames.framing import Framer
+from ssde_live.core.frames.gate import Gate
 
 
 def sound_frames(

@@ -13,9 +13,9 @@ from ssde_live.training.own.recipes import Recipe
 from ssde_live.training.own.recordings import Take
 from ssde_live.training.own.report import report_page
 
-from ssde_live.audio.files import AudioFile
+from ssde_live.core.distance.model import Metadata
 from ssde_live.errors import DataError
-from ssde_live.estimate.model import Metadata
+from ssde_live.sources.files import AudioFile
 from ssde_live.storage import write_atomically
 
 _SHORTEST_HOP_S = 0.25

@@ -10,9 +10,9 @@ from ssde_live.models import SHIPPED_WEIGHTS
 from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network
 from ssde_live.training.learning.optimiser import build_optimiser
 
-from ssde_live.estimate.log_mel import IMAGE_SHAPE
-from ssde_live.estimate.model import FeatureKind
-from ssde_live.estimate.pattern import PATTERN_SHAPE
+from ssde_live.core.distance.model import FeatureKind
+from ssde_live.core.features.log_mel import IMAGE_SHAPE
+from ssde_live.core.features.pattern import PATTERN_SHAPE
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from ssde_live.training.corpus import audio_files
 from ssde_live.training.tables import read_table
 
-from ssde_live.audio.files import AudioFile
 from ssde_live.distances import parse_distance
 from ssde_live.errors import ConfigError, DataError
+from ssde_live.sources.files import AudioFile
 
 _NOISE_FOLDER = "noise"
 _LONGEST_CLIP_S = 2.0

@@ -11,8 +11,8 @@ from scipy.io import loadmat
 from ssde_live.training.corpus import Recording, Split, audio_files, recordings
 from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, FRONT_DEG, SOUND_S
 
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
-from ssde_live.estimate.frame import Floats
 
 TRAINING_SPEAKERS = 4
 

@@ -12,7 +12,7 @@ from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.own.classifier import Classifier
 from ssde_live.training.own.recipes import recipe_named
 
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.frames.frame import Floats
 
 _VALIDATION_SHARE = 0.2
 _GMM_RATE_HZ = 16_000

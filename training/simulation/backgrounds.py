@@ -7,8 +7,8 @@ from ssde_live.training.simulation.responses import OCTAVES_HZ, octave_weights
 from ssde_live.training.simulation.simulated_rooms import random_room
 from ssde_live.training.simulation.sounds import LOOP_SAMPLES, SoundBank, Spectrum, knocks, notes
 
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 
 _WEIGHTS = octave_weights(LOOP_SAMPLES)
 _SHARES = {"recorded": 0.42, "fan": 0.28, "hum": 0.06, "babble": 0.1, "television": 0.05, "music": 0.09}

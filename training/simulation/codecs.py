@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 
 Codec = Literal["aac", "opus", "mp3", "g711"]
 

@@ -8,7 +8,7 @@ from scipy import signal
 from ssde_live.training.corpus import Recording
 from ssde_live.training.simulation.simulated_rooms import ordinary_room
 
-from ssde_live.estimate.features import RATE_HZ
+from ssde_live.core.features.smear import RATE_HZ
 
 _SNR_DB = 30
 _LEVEL_DBFS = -28

@@ -17,7 +17,7 @@ from ssde_live.training.simulation.responses import (
 )
 from ssde_live.training.simulation.simulated_rooms import FARTHEST_M, MAX_RESPONSE_SAMPLES
 
-from ssde_live.estimate.features import RATE_HZ
+from ssde_live.core.features.smear import RATE_HZ
 
 # Per octave: about how much less of the room a loudspeaker and a dummy head hear than a talker and an omni.
 _FOCUS_DB = np.array([0, 0.5, 1.5, 3, 4.5, 5, 5])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 
 Doubles = NDArray[np.float64]
 

@@ -18,9 +18,9 @@ from ssde_live.training.simulation.responses import DIRECT_END, Response
 from ssde_live.training.simulation.simulated_rooms import SOUND_M_PER_S, random_room
 from ssde_live.training.simulation.sounds import LOOP_SAMPLES, SoundBank, Spectrum, knocks, notes
 
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
 
 SCENES_PER_ROOM = 4
 COPIES = 3

@@ -13,8 +13,8 @@ from numpy.random import Generator
 from scipy import fft
 from ssde_live.training.simulation.responses import DIRECT_AT, OCTAVES_HZ, Doubles, Response, octave_weights
 
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 
 SOUND_M_PER_S = 343.0
 NEAREST_M, FARTHEST_M = 0.25, 12.0

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 from scipy import fft
 from ssde_live.training.corpus import Recording
 
+from ssde_live.core.features.smear import RATE_HZ
+from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
-from ssde_live.estimate.features import RATE_HZ
-from ssde_live.estimate.frame import Floats
 
 Spectrum = NDArray[np.complex64]
 

@@ -1,0 +1,1 @@
+"""Distance from one microphone: the network, the learned room, calibration and tracking."""

@@ -1,0 +1,37 @@
+"""What the pipeline makes of a frame."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ssde_live.core.distance.model import Observation
+
+Fault = Literal["dead", "clipping", "broken"]
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    class_m: float
+    probabilities: dict[float, float]
+    """By label."""
+    distance_m: float
+    interval_m: tuple[float, float]
+    """Holds the true distance 80% of the time."""
+    tracked_m: float
+    uncertain: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    offset_s: float
+    level_dbfs: float
+    threshold_dbfs: float
+    fault: Fault | None = None
+    room_changed: bool = False
+    """The room has stopped sounding as it did, so its term is being learnt anew."""
+    observation: Observation | None = None
+    """This and `estimate` are None when the gate held the frame back."""
+    estimate: Estimate | None = None
+    calibration_set_aside: bool = False
+    """The room does not sound like the calibration's, so estimates ignore that and are uncertain."""
+    usable: bool = False
+    """A sound clean and familiar enough to learn the room from, or to calibrate with."""

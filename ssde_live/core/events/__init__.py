@@ -1,0 +1,1 @@
+"""From frames to events, zone visits and alerts."""

@@ -1,0 +1,1 @@
+"""Cuts a stream into frames, and judges which of them hold a sound."""

@@ -1,0 +1,1 @@
+"""Where audio comes from: sound cards, cameras and recordings."""

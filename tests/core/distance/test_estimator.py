@@ -1,0 +1,102 @@
+"""The whole pipeline with the shipped model."""
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from ssde_live.models import DEMO_CLIP
+
+from ssde_live.core.distance.calibration import Take, fit_calibration
+from ssde_live.core.distance.estimator import Estimator
+from support.card import RATE_HZ
+from support.frames import estimates, listen
+from support.sounds import in_the_office, noise, read, talk, write
+
+TIME_S = np.arange(6 * RATE_HZ) / RATE_HZ
+BURSTS = TIME_S % 1 < 0.4
+
+
+def median_m(readings):
+    return np.median([estimate.distance_m for estimate in estimates(readings)])
+
+
+def test_the_demo_walks_from_1_to_3_m(model):
+    heard = estimates(listen(model, read(DEMO_CLIP)))
+    third = len(heard) // 3
+    tracked_m = [heard[third * part - 2].tracked_m for part in (1, 2, 3)]
+    assert tracked_m == pytest.approx([1, 2, 3], rel=0.3)
+    assert all(e.interval_m[0] < e.distance_m < e.interval_m[1] for e in heard)
+
+
+@pytest.mark.parametrize("distance_m", [1, 3])
+def test_gain_offset_format_and_rate_do_not_move_the_distance(model, data_dir, tmp_path, distance_m):
+    samples = in_the_office(data_dir, distance_m, 15) / 4
+    versions = {
+        "loud.wav": (samples * 10, RATE_HZ),
+        "quiet.wav": (samples / 10, RATE_HZ),
+        "offset.wav": (samples + 0.2, RATE_HZ),
+        "lossy.mp3": (samples, RATE_HZ),
+        "lossy.ogg": (samples, RATE_HZ),
+        **{
+            f"{rate}.flac": (soxr.resample(samples, RATE_HZ, rate), rate) for rate in (16_000, 22_050, 96_000)
+        },
+    }
+    expected_m = median_m(listen(model, samples))
+    for name, version in versions.items():
+        decoded, rate_hz = soundfile.read(write(tmp_path / name, *version))
+        assert median_m(listen(model, decoded, rate_hz=rate_hz)) == pytest.approx(expected_m, rel=0.05), name
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        pytest.param((talk(6) * 100).clip(-1, 1), id="clipped"),
+        pytest.param((talk(6) * 100).clip(-1, 1) / 5, id="clipped before a quieter stage"),
+        pytest.param((talk(6) * 30).clip(-1, 1) / 5, id="less clipped before a quieter stage"),
+        pytest.param(talk(6) + noise(6, -20), id="drowned"),
+        pytest.param(0.1 * np.sin(2 * np.pi * 1000 * TIME_S), id="tone"),
+        pytest.param(0.1 * np.sin(2 * np.pi * 1000 * TIME_S) * BURSTS + noise(6, -80), id="beeps"),
+        pytest.param(0.1 * np.sin(2 * np.pi * 3000 * (TIME_S % 1) ** 2) + noise(6, -80), id="sweeps"),
+        pytest.param(0.1 * np.sign(np.sin(2 * np.pi * 300 * TIME_S)) * BURSTS + noise(6, -80), id="buzzer"),
+        pytest.param(noise(6, -30), id="noise"),
+        pytest.param(np.where(TIME_S % 1 < 0.01, np.nan, talk(6)), id="NaN"),
+    ],
+)
+def test_a_frame_that_cannot_tell_is_uncertain(model, samples):
+    heard = estimates(listen(model, samples, estimator=Estimator(model, threshold_dbfs=-70)))
+    assert [estimate.uncertain for estimate in heard] == [True] * 6
+
+
+def test_clear_speech_is_mostly_certain(model):
+    assert np.mean([estimate.uncertain for estimate in estimates(listen(model, read(DEMO_CLIP)))]) < 0.4
+
+
+@pytest.mark.parametrize("value", [0.0, 0.3])
+def test_a_constant_signal_is_dead(model, value):
+    readings = listen(model, np.full(4 * RATE_HZ, value))
+    assert [reading.fault for reading in readings[1:-1]] == ["dead", "dead"]
+    assert not estimates(readings)
+
+
+def test_the_room_term_carries_over_only_with_its_own_model(model):
+    first = Estimator(model)
+    listen(model, talk(12), estimator=first)
+    state = first.room_state()
+    assert Estimator(model, room=state).room_state() == state
+    assert state.votes.seconds > 8
+    foreign = state.model_copy(update={"model_id": "another"})
+    assert Estimator(model, room=foreign).room_state().votes.seconds == 0
+
+
+def test_a_calibration_sets_the_scale(model):
+    takes = [Take(2, listen(model, talk(8))), Take(6, listen(model, talk(8, is_far=True)))]
+    estimator = Estimator(model, calibration=fit_calibration(takes, model))
+    assert median_m(listen(model, talk(8, is_far=True), estimator=estimator)) == pytest.approx(6, rel=0.25)
+
+
+def test_a_calibration_from_a_very_different_room_is_not_trusted(model):
+    calibration = fit_calibration([Take(5, listen(model, talk(8)))], model)
+    elsewhere = calibration.model_copy(update={"log_rt60": calibration.log_rt60 + 1.2})
+    last = estimates(listen(model, talk(40), estimator=Estimator(model, calibration=elsewhere)))[-1]
+    assert last.uncertain
+    assert last.distance_m == estimates(listen(model, talk(40)))[-1].distance_m
