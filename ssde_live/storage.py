@@ -1,20 +1,30 @@
-"""Writes that a crash or a full disk cannot leave half done."""
+"""Writes that a crash or a full disk cannot leave half done, and folders that one process keeps private."""
 
+import fcntl
 import itertools
+import logging
 import os
+import re
+import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ssde_live.errors import StorageError
 
+_NOT_OWNER = stat.S_IRWXG | stat.S_IRWXO
 
-def write_atomically(path: Path, data: bytes, *, mode: int = 0o644) -> None:
+log = logging.getLogger(__name__)
+
+
+def write_atomically(path: Path, data: bytes, *, mode: int | None = None) -> None:
+    """Without `mode`, the umask decides who may read the file."""
     with _writing(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=".new-") as folder:
         draft = Path(folder, path.name)
         with draft.open("wb") as file:
-            draft.chmod(mode)
+            if mode is not None:
+                draft.chmod(mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -47,6 +57,42 @@ def check_writable(path: Path) -> None:
         raise StorageError(f"Cannot write {path}: it is a folder. Give a file's name.")
     with _writing(path), tempfile.TemporaryFile(dir=path.parent, buffering=0) as probe:
         probe.write(b"\0")
+
+
+@contextmanager
+def claimed(folder: Path, *, own_names: str, refusal: str) -> Iterator[None]:
+    """Keep other processes that claim `folder` out of it, and other users out of what is stored there.
+
+    `own_names` is a regular expression for what this program keeps at the folder's top. Whatever the process
+    creates meanwhile is private, by whichever library. A folder that cannot be made is left for the first
+    write to report.
+    """
+    with ExitStack() as stack:
+        stack.callback(os.umask, os.umask(_NOT_OWNER))
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            # The lock is on the folder itself, so it needs no free space and cannot go stale.
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _make_private(folder, own_names)
+        except BlockingIOError:
+            raise StorageError(refusal) from None
+        except OSError as error:
+            log.warning("Cannot make %s private: %s.", error.filename or folder, error.strerror)
+        yield
+
+
+def _make_private(folder: Path, own_names: str) -> None:
+    entries = list(folder.iterdir())
+    own = [entry for entry in entries if re.fullmatch(own_names, entry.name) and not entry.is_symlink()]
+    paths = [path for entry in own for path in (entry, *entry.rglob("*")) if not path.is_symlink()]
+    # A folder that has other uses, such as a home or /tmp, keeps its mode.
+    if own == entries and not folder.stat().st_mode & stat.S_ISVTX:
+        paths.append(folder)
+    for path in paths:
+        if (mode := stat.S_IMODE(path.stat().st_mode)) & _NOT_OWNER:
+            path.chmod(mode & ~_NOT_OWNER)
 
 
 def _free_backup(path: Path) -> Path:

@@ -18,6 +18,7 @@ from ssde_live.recorder.folder import NOISE, ClipFolder
 from ssde_live.recorder.manifest import Manifest, Outcome, spelling
 from ssde_live.recorder.positions import Position, parse_position, parse_positions, shortfalls
 from ssde_live.sources.source import Block, first_block
+from ssde_live.urls import is_same_input
 
 _PATIENCE_CLIPS = 10
 
@@ -57,11 +58,14 @@ class RecordGuide:
 
     def _describe(self, block: Block, earlier: Manifest | None) -> Manifest:
         name = block.input_name or self._source.name
-        found = (name, sorted(self._channels), block.rate_hz)
-        if earlier and found != (earlier.input_name, sorted(earlier.channels), earlier.rate_hz):
+        channels = sorted(self._channels)
+        if earlier and not (
+            is_same_input(earlier.input_name, name)
+            and (channels, block.rate_hz) == (sorted(earlier.channels), earlier.rate_hz)
+        ):
             raise DataError(
                 f'{self._folder} was recorded on "{earlier.input_name}", channels {list(earlier.channels)}, '
-                f'at {earlier.rate_hz} Hz, but this is "{name}", channels {found[1]}, at {block.rate_hz} Hz. '
+                f'at {earlier.rate_hz} Hz, but this is "{name}", channels {channels}, at {block.rate_hz} Hz. '
                 "Use the same input, or another folder."
             )
         return earlier or Manifest(

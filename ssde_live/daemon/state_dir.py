@@ -9,10 +9,14 @@
 The path names the model, so one model never reads or replaces another's files.
 """
 
+import json
 import logging
+import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ssde_live import storage
 from ssde_live.core.distance.calibration import Calibration
@@ -20,8 +24,45 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.room import RoomState
 from ssde_live.errors import CalibrationError, StorageError
 from ssde_live.loading import load_calibration
+from ssde_live.urls import masked_name, upgraded_name
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def claimed(state_dir: Path) -> Iterator[None]:
+    """Refuse a second daemon, whose events would take the same ids, and keep the folder private."""
+    with storage.claimed(
+        state_dir,
+        own_names=r"token|events\.db.*|pause\.json|inputs",
+        refusal=f"Another daemon is using {state_dir}. Stop it, or give this one its own --state-dir.",
+    ):
+        for folder in state_dir.glob("inputs/*"):
+            _rename_input(folder, upgraded_name(unquote(folder.name)))
+        yield
+
+
+def _input_folder(inputs: Path, input_name: str) -> Path:
+    return inputs / quote(input_name, safe=" :").replace(".", "%2E")
+
+
+def _rename_input(folder: Path, input_name: str) -> None:
+    """Give an input's folder, and the calibrations in it, the name that the input has now."""
+    renamed = _input_folder(folder.parent, input_name)
+    if unquote(folder.name) == input_name:
+        return
+    try:
+        for path in folder.glob("*/*.calibration.json*"):
+            with suppress(ValueError, TypeError):  # a damaged file moves as it is
+                calibration = json.loads(path.read_bytes()) | {"input_name": input_name}
+                storage.write_atomically(path, f"{json.dumps(calibration, indent=2)}\n".encode())
+        if renamed.exists():  # an older version ran in between, so its files are the newer ones
+            storage.move_aside(renamed)
+        folder.rename(renamed)
+    except (OSError, StorageError):  # their words would hold the old name, and so the secret
+        log.warning(
+            "Cannot rename a camera's folder in %s. Check its permissions and free space.", folder.parent
+        )
 
 
 def load_token(state_dir: Path) -> str:
@@ -54,7 +95,10 @@ class InputStore:
         self.input_name = input_name
         self._model = model
         self._channel = channel
-        folder = state_dir / "inputs" / quote(input_name, safe=" :").replace(".", "%2E") / str(channel)
+        own, masked = (_input_folder(state_dir / "inputs", n) for n in (input_name, masked_name(input_name)))
+        if not os.path.exists(own) and os.path.exists(masked):  # noqa: PTH110 (pathlib's can raise)
+            _rename_input(masked, input_name)
+        folder = own / str(channel)
         self.calibration_path = folder / f"{model.id}.calibration.json"
         self._room_path = folder / f"{model.id}.room.json"
         self._is_failing = False

@@ -1,8 +1,6 @@
 """The clips of one position, or of the room's noise, on disk. The files alone say how far it has got."""
 
-import fcntl
 import io
-import os
 import re
 import statistics
 from collections import defaultdict
@@ -15,7 +13,6 @@ import soundfile
 
 from ssde_live import storage
 from ssde_live.core.frames.frame import Floats
-from ssde_live.errors import StorageError
 from ssde_live.recorder.manifest import NAME
 from ssde_live.sources.files import AudioFile
 
@@ -59,14 +56,11 @@ class ClipFolder:
 
 @contextmanager
 def claimed(path: Path) -> Iterator[None]:
-    """Keeps a second recorder out, which would take the same numbers."""
-    storage.check_writable(path / NAME)
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise StorageError(f"Another recorder is writing to {path}. Stop it first.") from None
+    """Keeps the speech private, and keeps a second recorder out, which would take the same numbers."""
+    with storage.claimed(
+        path,
+        own_names=rf"{re.escape(NAME)}|{NOISE}|[\d.]+m",
+        refusal=f"Another recorder is writing to {path}. Stop it first.",
+    ):
+        storage.check_writable(path / NAME)
         yield
-    finally:
-        os.close(descriptor)

@@ -9,6 +9,7 @@ from ssde_live import storage
 from ssde_live.errors import ConfigError, DataError
 from ssde_live.limits import MAX_CLIPS
 from ssde_live.recorder.positions import MAX_POSITIONS, Position, parse_position
+from ssde_live.urls import upgraded_name
 
 NAME = "recording.json"
 
@@ -32,7 +33,7 @@ class Outcome(BaseModel, extra="forbid"):
 
 class Manifest(BaseModel, extra="forbid"):
     format_version: Literal[1] = 1
-    input_name: str
+    input_name: Annotated[str, AfterValidator(upgraded_name)]
     channels: tuple[Annotated[int, Field(ge=1)], ...] = Field(min_length=1)
     rate_hz: int
     clips_per_position: int = Field(ge=1, le=MAX_CLIPS)

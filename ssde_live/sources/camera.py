@@ -21,13 +21,14 @@ class CameraSource:
     def __init__(self, url: Url, channels: tuple[int, ...], block_s: float) -> None:
         self._block_s = block_s
         self._url = url
+        self._lasting_name = url.lasting_name
         self.name = url.public
         self.channels = channels
 
     def blocks(self) -> AsyncGenerator[Block, None]:
         request = {
             "url": self._url.secret,
-            "name": self.name,
+            "name": self._lasting_name,
             "channels": self.channels,
             "block_s": self._block_s,
         }

@@ -20,6 +20,7 @@ class Block:
     lost_s: float = 0.0
     # The microphone's lasting name, under which its room and calibration are kept. A recording has none.
     input_name: str | None = None
+    warning: str | None = None  # audio arrives, but something about it needs the user's attention
 
     @property
     def duration_s(self) -> float:

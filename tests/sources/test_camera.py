@@ -36,7 +36,7 @@ def test_a_tone_keeps_its_pitch_and_level(camera, codec, rate_hz):
 
     blocks = asyncio.run(listen())
     samples = np.hstack([block.samples[0] for block in blocks])
-    assert (blocks[0].rate_hz, blocks[0].input_name) == (rate_hz, f"rtsp://127.0.0.1:{camera.port}/tone")
+    assert (blocks[0].rate_hz, blocks[0].input_name) == (rate_hz, parse_url(camera.url("tone")).lasting_name)
     assert np.abs(np.fft.rfft(samples)).argmax() * rate_hz / len(samples) == pytest.approx(1000, abs=5)
     assert samples.std() == pytest.approx(0.2 / 2**0.5, rel=0.15)
 
@@ -56,7 +56,7 @@ def test_the_daemon_outlives_a_restart_and_a_stall_and_never_shows_the_password(
     camera.publish("hall", "aac", 16_000, sounds.talk(4))
     daemon = start_daemon("--url", camera.url("hall"), "--log-level", "debug")
     with daemon.subscribe() as subscriber:
-        assert subscriber.next("prediction")["source"] == f"rtsp://127.0.0.1:{camera.port}/hall"
+        assert subscriber.next("prediction")["source"] == f"rtsp://127.0.0.1:{camera.port}"
         commands = [each.cmdline() for each in (psutil.Process(daemon.process.pid), *daemon.children)]
 
         camera.stop()
