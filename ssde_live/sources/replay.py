@@ -1,13 +1,18 @@
 """A recording, played as if it were live."""
 
 import asyncio
+import threading
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from ssde_live.sources.files import AudioFile
+from ssde_live.sources.files import STANDARD_INPUT, AudioFile
 from ssde_live.sources.source import RETRY_S, Block
+
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -20,14 +25,39 @@ class ReplaySource:
     speed: float = 1.0
     longest_retry_s: float = RETRY_S
 
+    def check(self) -> None:
+        """Fail now if the file cannot be played. A pipe is left alone: it can be read only once."""
+        if str(self.path) != STANDARD_INPUT and not self.path.is_fifo():
+            with AudioFile(self.path, self.channels):
+                pass
+
     async def blocks(self) -> AsyncGenerator[Block, None]:
-        due_at_s = time.monotonic()
+        decoded, due_at_s = self._decode(), None
+        while block := await _next_in_thread(decoded):
+            due_at_s = (due_at_s or time.monotonic()) + block.duration_s / self.speed
+            # A recording can wait for slow analysis, so it runs late and loses nothing.
+            await asyncio.sleep(due_at_s - time.monotonic())
+            yield Block(block.samples, block.rate_hz, time.monotonic(), block.follows_gap)
+
+    def _decode(self) -> Iterator[Block]:
         while True:
             with AudioFile(self.path, self.channels) as file:
                 for index, samples in enumerate(file.blocks(min(self.block_s * max(self.speed, 1), 1))):
-                    due_at_s += samples.shape[1] / file.rate_hz / self.speed
-                    # A recording can wait for slow analysis, so it runs late and loses nothing.
-                    await asyncio.sleep(due_at_s - time.monotonic())
-                    yield Block(samples, file.rate_hz, time.monotonic(), follows_gap=index == 0)
-            if not self.loop:
+                    yield Block(samples, file.rate_hz, 0.0, follows_gap=index == 0)
+            if not self.loop or file.is_pipe:
                 return
+
+
+async def _next_in_thread(items: Iterator[_Item]) -> _Item | None:
+    """A silent pipe blocks for ever. Unlike asyncio.to_thread, a daemon thread then lets the process end."""
+    result: Future[_Item | None] = Future()
+    result.set_running_or_notify_cancel()
+
+    def fetch() -> None:
+        try:
+            result.set_result(next(items, None))
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=fetch, daemon=True).start()
+    return await asyncio.wrap_future(result)
