@@ -15,8 +15,6 @@ from support import sounds
 from support.card import NAME, RATE_HZ
 from support.daemon import run
 from support.servers import MEDIAMTX, Camera
-from support.terminal import Terminal
-from support.waiting import PATIENCE_S
 
 FILES = Path(__file__).parent / "files"
 WALK = FILES / "walk.ogg"
@@ -138,12 +136,9 @@ def test_a_camera_keeps_its_calibration_and_its_path_is_stored_no_more(start_dae
 
 def assert_resumes(folder, *arguments, env=None):
     before = {path: path.read_bytes() for path in folder.rglob("*.wav")}
-    quick = ("--clips", 2, "--countdown", 0, "--threshold", -50)
-    with Terminal("record", folder, *quick, *arguments, env=env) as terminal:
-        for distance_m in (1, 3):
-            terminal.expect(f"talk at {distance_m} m")
-            terminal.press_enter()
-        assert terminal.process.wait(PATIENCE_S) == 0
+    quick = ("--clips", 2, "--countdown", 0, "--noise-seconds", 1, "--threshold", -50)
+    resumed = run("record", folder, *quick, *arguments, env=env, stdin="\n\n")
+    assert resumed.returncode == 0 and "keep quiet" not in resumed.stdout, resumed.stderr
     assert all(path.read_bytes() == data for path, data in before.items())
     added = {str(path.relative_to(folder)) for path in folder.rglob("*.wav") if path not in before}
     assert added == {"1m/0deg/ch1-0002.wav", "3m/sofa/ch1-0002.wav"}
