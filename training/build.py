@@ -11,32 +11,45 @@ import numpy as np
 from rich.progress import Progress
 from ssde_live.training.corpus import Kind, recordings
 from ssde_live.training.learning import network as columns
-from ssde_live.training.learning.dataset import Part, Rows, build_dataset
+from ssde_live.training.learning.dataset import ROW, Part, Rows, build_dataset
 from ssde_live.training.learning.export import export, novelty
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.learning.fitting import fit
-from ssde_live.training.learning.network import build_network
+from ssde_live.training.learning.network import build_network, load_weights
 from ssde_live.training.learning.objective import spread
+from ssde_live.training.simulation.directivity import read_mouth
 
 from ssde_live.core.distance.model import Metadata
 from ssde_live.storage import write_atomically
 
 _LABELS_M = (1.0, 2.0, 3.0)
 _MOST_VALIDATION_ROOMS = 2000
+_PEAK_RATE, _FINE_TUNING_RATE = 3.5e-3, 2e-3
 
 
 def build(
-    data_dir: Path, output: Path, work_dir: Path, progress: Progress, *, rooms: int, steps: int, seed: int
+    data_dir: Path,
+    output: Path,
+    work_dir: Path,
+    progress: Progress,
+    *,
+    rooms: int,
+    steps: int,
+    seed: int,
+    start_from: Path | None,
 ) -> None:
     """Whatever an earlier run with the same data and settings left in `work_dir` is used again."""
+    keras.utils.set_random_seed(seed)
+    network = build_network()
+    if start_from:
+        load_weights(network, start_from)
     folder = work_dir / _fingerprint(data_dir)
     sizes: dict[Part, int] = {
         "train": rooms,
-        "copies": max(rooms // 45, 2),
         "validation": min(max(rooms // 10, 16), _MOST_VALIDATION_ROOMS),
     }
     advance = partial(progress.advance, progress.add_task("Mixing scenes", total=sum(sizes.values())))
-    train, copies, validation = (
+    train, validation = (
         build_dataset(data_dir, part, folder, rooms=size, seed=seed, advance=advance)
         for part, size in sizes.items()
     )
@@ -49,10 +62,10 @@ def build(
             figures = ", ".join(f"{name} {miss:.3f}" for name, miss in misses.items())
             progress.console.print(f"Step {step} of {steps}, mean miss in log distance: {figures}")
 
-    keras.utils.set_random_seed(seed)
-    network = build_network()
-    checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}"
-    fit(network, train, copies, validation, checkpoints, steps=steps, seed=seed, report=report)
+    origin = hashlib.sha256(start_from.read_bytes()).hexdigest()[:12] if start_from else "scratch"
+    peak_rate = _FINE_TUNING_RATE if start_from else _PEAK_RATE
+    checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}-{origin}"
+    fit(network, train, validation, checkpoints, steps=steps, peak_rate=peak_rate, seed=seed, report=report)
     # New talkers are only in the one set, and measured rooms only in the other.
     familiar = [part.rows(np.arange(min(len(part), len(validation)))) for part in (validation, train)]
     gap = _export(network, np.concatenate(familiar), output)
@@ -77,11 +90,11 @@ def _export(network: keras.Model, familiar: Rows, output: Path) -> float:
 
 
 def _fingerprint(data_dir: Path) -> str:
-    """Changes with the data, so that scenes of other data are never resumed from."""
+    """Changes with the data and the layout of a scene, so that other scenes are never resumed from."""
     listing = [
         (recording, recording.path.stat().st_size)
         for kind in get_args(Kind)
         for split in ("train", "validation")
         for recording in recordings(data_dir.resolve(), kind, split)
     ]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr((listing, read_mouth(data_dir), ROW)).encode()).hexdigest()[:12]

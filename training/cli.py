@@ -1,18 +1,11 @@
-"""The `ssde-train` command. Each command imports its heavy parts when it runs."""
+"""The `ssde-train` command."""
 
 import os
-import sys
-from enum import StrEnum
-from functools import partial
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from ssde_live.training import commands
 
 from ssde_live.errors import SsdeError
-from ssde_live.storage import check_writable
 
 app = typer.Typer(
     help="Makes and evaluates models for ssde-live.",
@@ -21,178 +14,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-
-
-class RecipeName(StrEnum):
-    OURS = "ours"
-    PAPER = "paper"
-
-
-class MethodName(StrEnum):
-    OURS = "ours"
-    PAPER = "paper"
-    GMM = "gmm"
-
-
-class ExperimentName(StrEnum):
-    PER_ROOM = "per-room"
-    POOLED = "pooled"
-    FIVE_FOLD = "five-fold"
-    CROSS_ROOM = "cross-room"
-
-
-def _onnx_path(path: Path) -> Path:
-    if path.suffix.lower() != ".onnx":
-        raise typer.BadParameter("it must end in .onnx")
-    check_writable(path)
-    return path
-
-
-Output = Annotated[
-    Path, Option(callback=_onnx_path, help="The ONNX file to write. An older one is kept as .bak.")
-]
-WorkDir = Annotated[Path, Option(help="Where work in progress is kept, to resume from.")]
-Epochs = Annotated[int | None, Option(min=1, help="Passes over the frames. [default: the recipe's]")]
-DataDir = Annotated[
-    Path,
-    Argument(metavar="DATA", help="A folder of speech, or one with speech/, events/, noise/ and rooms/."),
-]
-
-
-@app.command()
-def build(
-    data_dir: DataDir,
-    output: Output,
-    work_dir: WorkDir = Path("training-run"),
-    rooms: Annotated[int, Option(min=8, help="Rooms to mix; each takes 0.1 MB of disk.")] = 120_000,
-    steps: Annotated[int, Option(min=1, help="Training steps, of 32 rooms each.")] = 50_000,
-    seed: Annotated[int, Option(min=0)] = 0,
-) -> None:
-    """Simulate rooms, mix scenes, fit the CRNN and export it. Run it again to resume."""
-    _require_extra()
-    os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # the cores each take a part of the batch instead
-    from rich.progress import Progress
-    from ssde_live.training.build import build
-
-    with Progress() as progress:
-        build(data_dir, output, work_dir, progress, rooms=rooms, steps=steps, seed=seed)
-
-
-@app.command()
-def evaluate(
-    data_dir: DataDir,
-    model: Annotated[Path | None, Option(help="An exported model. [default: the shipped one]")] = None,
-    test: Annotated[bool, Option(help="Use --no-test while choosing between models.")] = True,
-    files: Annotated[int, Option(min=1, help="Test files for each room response.")] = 7,
-    plot: Annotated[Path | None, Option(help="Also draw the results in this PNG file.")] = None,
-) -> None:
-    """Measure a model under the accuracy protocols."""
-    _require_extra()
-    from rich.console import Console
-    from ssde_live.training.evaluation import plots, report, suite
-
-    from ssde_live.loading import load_model
-
-    loaded = load_model(model)
-    with Console(stderr=True).status("Evaluating") as status:
-        results = suite.evaluate(
-            loaded, data_dir, files_per_response=files, use_test=test, announce=status.update
-        )
-    print(report.report(results, loaded.labels_m))
-    if plot:
-        plots.plot(results, loaded.labels_m, plot)
-
-
-@app.command()
-def fit(
-    source: Annotated[Path, Argument(metavar="DIR", help="Folders named by distance, or a CSV file.")],
-    output: Output,
-    recipe: Annotated[RecipeName, Option(help="Our features and network, or the paper's.")] = RecipeName.OURS,
-    from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Do not start from the shipped model.")
-    ] = False,
-    channel: Annotated[int, Option(min=1, help="Which channel of the files to use.")] = 1,
-    epochs: Epochs = None,
-    seed: Annotated[int, Option(min=0)] = 0,
-) -> None:
-    """Fit a model to your own recordings, for one room and microphone."""
-    _require_extra()
-    from ssde_live.training.own.recordings import find_takes
-
-    takes = find_takes(source, channel)  # before TensorFlow's slow start
-    from rich.progress import Progress
-    from ssde_live.training.own.fit import fit_own
-    from ssde_live.training.own.recipes import recipe_named
-
-    chosen = recipe_named(recipe, from_shipped=not from_scratch)
-    with Progress() as progress:
-        accuracy, report = fit_own(
-            takes, chosen, output, progress, channel=channel, epochs=epochs or chosen.epochs, seed=seed
-        )
-    print(f"{accuracy:.1%} of the frames in the held-out takes were right. The report is {report}.")
-    print(f"Wrote {output}. Use it with --model.")
-
-
-@app.command()
-def reproduce(
-    data_dir: Annotated[
-        Path | None, Argument(metavar="[DATA]", help="A data folder with the AIR rooms.")
-    ] = None,
-    air: Annotated[
-        Path | None, Option(help="The AIR database as its authors distribute it, unpacked.")
-    ] = None,
-    speakers: Annotated[
-        Path | None, Option(help="A folder with a file or subfolder for each speaker.")
-    ] = None,
-    method: Annotated[list[MethodName] | None, Option(help="Repeat it. [default: all]")] = None,
-    experiment: Annotated[list[ExperimentName] | None, Option(help="Repeat it. [default: all]")] = None,
-    clips: Annotated[int, Option(min=16, max=5000, help="Training seconds at each distance.")] = 1000,
-    epochs: Epochs = None,
-    work_dir: WorkDir = Path("training-run"),
-    plot: Annotated[Path | None, Option(help="Also draw confusion matrices in this PNG file.")] = None,
-) -> None:
-    """Run the paper's experiments. Run it again to resume."""
-    _require_extra()
-    from ssde_live.training.paper.material import gather
-
-    material = gather(data_dir, air, speakers)
-    from ssde_live.training.paper.reproduce import draw_results, reproduce, results_table
-
-    methods = [name.value for name in dict.fromkeys(method or MethodName)]
-    experiments = [name.value for name in experiment or ExperimentName]
-    announce = partial(print, file=sys.stderr)
-    results = reproduce(
-        material, methods, experiments, work_dir, clips=clips, epochs=epochs, announce=announce
-    )
-    print(results_table(results, methods))
-    if plot and results:
-        draw_results(results, methods, plot)
-
-
-@app.command()
-def check_rooms(data_dir: DataDir) -> None:
-    """Compare the room simulator with measured rooms."""
-    _require_extra()
-    from ssde_live.training.simulation.room_check import check_rooms
-
-    print(check_rooms(data_dir))
-
-
-@app.command()
-def demo_clip(
-    sentences: Annotated[list[Path], Argument(help="Dry speech to say at 1 m, at 2 m, and so on.")],
-    output: Annotated[Path, Option(help="The Ogg file to write.")],
-) -> None:
-    """Make a clip of a talker who walks away in a simulated room."""
-    _require_extra()
-    from ssde_live.training.simulation.demo_clip import make_demo_clip
-
-    make_demo_clip(sentences, output)
-
-
-def _require_extra() -> None:
-    if not find_spec("tensorflow"):
-        raise SsdeError("ssde-train needs the train extra. In the checkout, run `uv sync --extra train`.")
+for command in commands.COMMANDS:
+    app.command()(command)
 
 
 def main() -> None:

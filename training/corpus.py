@@ -1,4 +1,4 @@
-"""Reads a data folder: speech, events, noise and measured rooms, each with or without an index."""
+"""Reads a data folder: speech, events, sounds, noise and measured rooms, each with or without an index."""
 
 import re
 import zlib
@@ -14,7 +14,7 @@ from ssde_live.training.tables import read_table
 from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
 
-Kind = Literal["speech", "events", "noise", "rooms"]
+Kind = Literal["speech", "events", "sounds", "noise", "rooms"]
 Split = Literal["train", "validation", "test"]
 
 _AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
@@ -28,6 +28,8 @@ class Recording:
     split: Split
     licence: str = ""
     dry: str = ""
+    label: str = ""
+    """What kind of sound it is, such as glass or dog."""
     room: str = ""
     mic: str = ""
     distance_m: float = 0.0
@@ -97,6 +99,7 @@ def _recording(folder: Path, kind: Kind, row: dict[str, str]) -> Recording:
         split,
         licence=row.get("licence", ""),
         dry=row.get("dry", "").lower(),
+        label=row.get("kind", "").lower(),
         room=row.get("room", ""),
         mic=row.get("mic", ""),
         distance_m=distance_m,

@@ -7,8 +7,8 @@ from ssde_live.training.corpus import Recording
 from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, LEAD_S, SOUND_S, Bench, Trial
 from ssde_live.training.evaluation.scores import estimates
 from ssde_live.training.simulation.measured_rooms import read_response
+from ssde_live.training.simulation.movement import delayed, sway_m
 from ssde_live.training.simulation.responses import DIRECT_END
-from ssde_live.training.simulation.scenes import delayed, sway_m
 
 from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import Floats

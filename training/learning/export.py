@@ -32,7 +32,7 @@ def export(
     Model(onnx_bytes, output.name)
     session = onnxruntime.InferenceSession(onnx_bytes)
     rows = checked[:: max(len(checked) // _CHECKED_ROWS, 1)]
-    from_onnx = np.concatenate([session.run(None, inputs(row))[0] for row in rows[:, None]])
+    from_onnx = np.concatenate([session.run(None, inputs(network, row))[0] for row in rows[:, None]])
     from_keras = predict(served, rows)
     gap = float((np.abs(from_onnx - from_keras) / np.maximum(np.abs(from_keras), 1)).max())
     if not gap < _TOLERANCE:

@@ -1,17 +1,24 @@
 """The CRNN: convolutions and a GRU over the planes, and a small branch over the cepstra."""
 
+from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import keras
+import numpy as np
 from keras import layers, ops
-from ssde_live.training.simulation.responses import DECAY_PROFILE_SIZE
+from ssde_live.training.learning.dataset import TEACHING_SIZE
 
+from ssde_live.core.distance.processing import CAUSES
 from ssde_live.core.features.smear import CEPSTRA_SHAPE, PLANES_SHAPE
+from ssde_live.errors import ModelError
 
 Tensor = Any
 
-# Columns of the output, in log metres unless named otherwise. The decay profile follows; it only teaches.
+# Columns of the output, in log metres unless named otherwise. After RT60, the teaching columns only teach.
 FRAME_TERM, ROOM_TERM, LOG_FRAME_SPREAD, LOG_ROOM_SPREAD, LOG_BIAS_SPREAD, LOG_RT60 = range(6)
+TEACHING = slice(LOG_RT60, LOG_RT60 + TEACHING_SIZE)
+CAUSE_LOGITS = slice(TEACHING.stop, TEACHING.stop + len(CAUSES))
 EMBEDDING_LAYER = "summary"
 
 
@@ -32,8 +39,21 @@ def build_network() -> keras.Model:
     joined = layers.Concatenate()([*_planes_branch(planes), _cepstra_branch(cepstra)])
     hidden = layers.Dense(160, activation="relu")(layers.LayerNormalization()(joined))
     summary = layers.Dense(96, activation="relu", name=EMBEDDING_LAYER)(hidden)
-    head = layers.Dense(LOG_RT60 + 1 + DECAY_PROFILE_SIZE, kernel_initializer="zeros", name="head")
+    head = layers.Dense(CAUSE_LOGITS.stop, kernel_initializer="zeros", name="head")
     return keras.Model([planes, cepstra], head(summary))
+
+
+def load_weights(network: keras.Model, path: Path) -> None:
+    """From the .npz file beside a built model. Output columns that the file lacks start at zero."""
+    try:
+        with np.load(path) as stored:
+            *body, kernel, bias = stored.values()
+        lacking = (0, CAUSE_LOGITS.stop - len(bias))
+        network.set_weights([*body, np.pad(kernel, ((0, 0), lacking)), np.pad(bias, lacking)])
+    except (ValueError, TypeError, EOFError, BadZipFile) as error:
+        raise ModelError(
+            f"{path} does not hold this network's weights. Give the .npz beside a built model."
+        ) from error
 
 
 def _planes_branch(planes: Tensor) -> list[Tensor]:

@@ -4,34 +4,52 @@ import keras
 from keras import ops
 from ssde_live.training.learning import network
 from ssde_live.training.learning.network import Tensor
-from ssde_live.training.simulation.scenes import COPIES, SCENES_PER_ROOM
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
-_SPREAD_PER_SCALE = 1.8138  # of a logistic distribution, whose tails forgive a talker who faces away
+from ssde_live.core.distance.belief import SCALE_PER_SPREAD
+
 _TEACHING_WEIGHT = 4.0
-_STEADINESS_WEIGHTS = (1.1, 0.4)
+_CAUSE_WEIGHT = 0.6
+# Of a gap between two hearings, in the frame term and in the room term. Each term is held apart: asked only
+# for a steady sum, the network makes the two wobble against each other.
+_PROCESSING_WEIGHTS = (0.5, 0.25)
+_VOICE_WEIGHTS = (0.45, 0.1)
+_CLEAR_SPREAD = 0.25  # frames in more doubt than this are held to each other less
 
 
-def loss(targets: Tensor, outputs: Tensor) -> Tensor:
-    """Both come room after room, `SCENES_PER_ROOM` rows to a room."""
-    teaching = keras.losses.huber(targets[:, 1:], outputs[:, network.LOG_RT60 :], delta=0.3)
-    decay = keras.losses.huber(
-        targets[:, 1:2], outputs[:, network.LOG_RT60 : network.LOG_RT60 + 1], delta=0.3
+def loss(rows: dict[str, Tensor], outputs: Tensor) -> Tensor:
+    """Both come room after room, and in each room hearing after hearing, of `SCENES_PER_ROOM` rows each."""
+    taught = outputs[:, network.TEACHING]
+    teaching = keras.losses.huber(rows["teaching"], taught, delta=0.3)
+    decay = keras.losses.huber(rows["teaching"][:, :1], taught[:, :1], delta=0.3)
+    causes = keras.losses.binary_crossentropy(
+        rows["causes"], outputs[:, network.CAUSE_LOGITS], from_logits=True
     )
-    surprises = [_surprise(miss, variance) for miss, variance in misses(targets, outputs).values()]
-    return sum(surprises) / len(surprises) + _TEACHING_WEIGHT * ops.mean(teaching + decay / 4)
+    surprises = [_beta_nll(miss, variance) for miss, variance in misses(rows["log_m"], outputs).values()]
+    return (
+        sum(surprises) / len(surprises)
+        + ops.mean(_TEACHING_WEIGHT * (teaching + decay / 4) + _CAUSE_WEIGHT * causes)
+        + _inconsistency(rows["is_twin_processed"], outputs)
+    )
 
 
-def unsteadiness(outputs: Tensor) -> Tensor:
-    """The cost of answering differently for a scene's lossy copies, whose noise resembles reverberation."""
-    # Each term apart: asked only for a steady sum, the network makes the two wobble against each other.
-    terms = ops.reshape(outputs[:, network.FRAME_TERM : network.ROOM_TERM + 1], (-1, COPIES, 2))
-    return ops.sum(ops.mean(ops.abs(terms[:, 1:] - terms[:, :1]), axis=(0, 1)) * _STEADINESS_WEIGHTS)
+def _inconsistency(is_processed: Tensor, outputs: Tensor) -> Tensor:
+    """The cost of answering differently for one place when the sound is processed, or is another voice's."""
+    by_hearing = (-1, 2, SCENES_PER_ROOM)
+    is_processed = ops.reshape(is_processed, (*by_hearing, 1))[:, 0]
+    terms = ops.reshape(outputs[:, network.FRAME_TERM : network.ROOM_TERM + 1], (*by_hearing, 2))
+    doubt = ops.max(ops.reshape(spread(outputs[:, network.LOG_FRAME_SPREAD]), (*by_hearing, 1)), axis=1)
+    # The clean hearing leads and the processed one follows; two voices meet halfway.
+    processing = ops.abs(terms[:, 1] - ops.stop_gradient(terms[:, 0])) * _PROCESSING_WEIGHTS
+    voice = ops.abs(terms[:, 1] - terms[:, 0]) * _VOICE_WEIGHTS
+    clearness = ops.stop_gradient(ops.minimum(_CLEAR_SPREAD / doubt, 1))
+    return ops.mean(ops.sum((is_processed * processing + (1 - is_processed) * voice) * clearness, axis=-1))
 
 
-def misses(targets: Tensor, outputs: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
+def misses(log_m: Tensor, outputs: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
     """The error in log distance and its claimed variance, in the three ways that the daemon uses a frame."""
     outputs = ops.reshape(outputs, (-1, SCENES_PER_ROOM, outputs.shape[-1]))
-    true_room = ops.reshape(targets[:, 0], (-1, SCENES_PER_ROOM)) - outputs[..., network.FRAME_TERM]
+    true_room = ops.reshape(log_m, (-1, SCENES_PER_ROOM)) - outputs[..., network.FRAME_TERM]
     vote = outputs[..., network.ROOM_TERM]
     frame_var, vote_var, bias_var = (
         spread(outputs[..., column]) ** 2
@@ -59,8 +77,9 @@ def _room_sum(values: Tensor) -> Tensor:
     return ops.sum(values, axis=1, keepdims=True)
 
 
-def _surprise(miss: Tensor, variance: Tensor) -> Tensor:
-    scale = ops.sqrt(variance) / _SPREAD_PER_SCALE
+def _beta_nll(miss: Tensor, variance: Tensor) -> Tensor:
+    """A logistic distribution's negative log likelihood, weighted as in β-NLL (Seitzer et al., 2022)."""
+    scale = ops.sqrt(variance) * SCALE_PER_SPREAD
     z = miss / scale
-    # Unweighted, the likelihood would give up on hard scenes early.
+    # Without the weight, the network would claim a wide spread for hard scenes and stop learning from them.
     return ops.mean((z + 2 * ops.softplus(-z) + ops.log(scale)) * ops.stop_gradient(ops.sqrt(scale)))

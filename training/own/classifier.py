@@ -57,11 +57,11 @@ class Classifier:
         chances = 1 / np.bincount(classes)[classes]
         for _ in range(epochs):
             for batch in self._rng.choice(len(rows), (steps, recipe.batch), p=chances / chances.sum()):
-                compiled_step(list(inputs(rows[batch]).values()), classes[batch])
+                compiled_step(list(inputs(network, rows[batch]).values()), classes[batch])
             after_epoch()
 
     def classes(self, rows: Rows) -> np.ndarray:
-        return np.searchsorted(self.labels_m, rows["targets"])
+        return np.searchsorted(self.labels_m, rows["distance_m"])
 
     def predict_m(self, rows: Rows) -> Floats:
         predicted_m: Floats = self.labels_m[(self._trust @ predict(self.network, rows)).argmax(axis=1)]

@@ -26,4 +26,4 @@ def sound_frames(
 def as_row(features: Mapping[str, Floats], distance_m: float) -> Rows:
     """One frame's features, with its distance as the target."""
     fields = [(name, np.float16, value.shape) for name, value in features.items()]
-    return np.array([(*features.values(), distance_m)], [*fields, ("targets", np.float64)])
+    return np.array([(*features.values(), distance_m)], [*fields, ("distance_m", np.float64)])

@@ -61,7 +61,9 @@ def fit_own(
     observation = classifier.observation(novelty(classifier.network, everything) / 1.5)
     export(classifier.network, observation, metadata, held_out, output)
     report = output.with_suffix(".html")
-    write_atomically(report, report_page(output.name, takes, held, curves, held_out["targets"], predicted_m))
+    write_atomically(
+        report, report_page(output.name, takes, held, curves, held_out["distance_m"], predicted_m)
+    )
     return curves[-1][1].accuracy, report
 
 

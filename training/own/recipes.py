@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import keras
-import numpy as np
 from keras import layers, ops
 from ssde_live.models import SHIPPED_WEIGHTS
-from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network
+from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network, load_weights
 from ssde_live.training.learning.optimiser import build_optimiser
 
 from ssde_live.core.distance.model import FeatureKind
@@ -30,8 +29,7 @@ class Recipe:
 def _our_network(labels: int, *, from_shipped: bool) -> keras.Model:
     general = build_network()
     if from_shipped:
-        with np.load(SHIPPED_WEIGHTS) as weights:
-            general.set_weights(list(weights.values()))
+        load_weights(general, SHIPPED_WEIGHTS)
     # Two experts: reverberation holds anywhere in the room, the pattern only at spots that were recorded.
     pattern = keras.Input(PATTERN_SHAPE, name="pattern")
     cues = [general.get_layer(EMBEDDING_LAYER).output, pattern]

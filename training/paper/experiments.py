@@ -58,7 +58,7 @@ class Experiments:
 
         def fold(number: int) -> list[Rows]:
             rows = self._of(self._rooms_with_classes(), "training", _CLASSES_M)
-            folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(rows, rows["targets"])
+            folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(rows, rows["distance_m"])
             return [rows[part] for part in list(folds)[number]]
 
         if self._rooms_with_classes():
@@ -96,7 +96,7 @@ class Experiments:
             train, *tests = parts()
             predict = self._method.learn(train)
             stored = io.BytesIO()
-            np.savez(stored, *(np.stack([test["targets"], predict(test)]) for test in tests))
+            np.savez(stored, *(np.stack([test["distance_m"], predict(test)]) for test in tests))
             write_atomically(path, stored.getvalue())
         with np.load(path) as outcomes:
             return list(outcomes.values())
@@ -106,7 +106,7 @@ class Experiments:
             if (room, talkers) not in self._rows:
                 self._rows[room, talkers] = np.concatenate(list(self._record(room, talkers)))
         rows = np.concatenate([self._rows[room, talkers] for room in rooms])
-        return rows[np.isin(rows["targets"], only_m)] if only_m else rows
+        return rows[np.isin(rows["distance_m"], only_m)] if only_m else rows
 
     def _record(self, room: str, talkers: Talkers) -> Iterator[Rows]:
         """The same files for every method. Responses take turns, and talkers and noises are drawn."""

@@ -39,7 +39,7 @@ def method_named(name: str, epochs: int | None) -> Method:
     extractor = feature_settings(recipe.features).extractor()
 
     def learn(rows: Rows) -> Predictor:
-        classifier = Classifier(recipe, list(np.unique(rows["targets"])), seed=0)
+        classifier = Classifier(recipe, list(np.unique(rows["distance_m"])), seed=0)
         train, validation = train_test_split(rows, test_size=_VALIDATION_SHARE, random_state=0)
         classifier.fit(train, epochs or recipe.epochs)
         classifier.weigh_experts(validation)
@@ -74,8 +74,8 @@ def _residual_statistics(samples: Floats) -> dict[str, Floats]:
 
 
 def _learn_mixtures(rows: Rows) -> Predictor:
-    labels_m = np.unique(rows["targets"])
-    classes = [rows["statistics"][rows["targets"] == label_m].astype(float) for label_m in labels_m]
+    labels_m = np.unique(rows["distance_m"])
+    classes = [rows["statistics"][rows["distance_m"] == label_m].astype(float) for label_m in labels_m]
     mixtures = [
         GaussianMixture(min(_COMPONENTS, len(frames) // 20 + 1), reg_covar=1e-4, random_state=0).fit(frames)
         for frames in classes

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from ssde_live.training.simulation.directivity import Source
 from ssde_live.training.simulation.responses import OCTAVES_HZ, octave_weights
 from ssde_live.training.simulation.simulated_rooms import random_room
 from ssde_live.training.simulation.sounds import LOOP_SAMPLES, SoundBank, Spectrum, knocks, notes
@@ -65,5 +66,7 @@ def _tones(rng: Generator, fundamental_hz: float) -> Spectrum:
 
 def _far_away(rng: Generator, spectrum: Spectrum) -> Spectrum:
     room = random_room(rng)
-    response = room.response_from(rng, room.size_m * rng.uniform(0.1, 0.9, 3), turn_rad=rng.normal(0, 1))
+    response = room.response_from(
+        rng, room.size_m * rng.uniform(0.1, 0.9, 3), Source(turn_rad=rng.normal(0, 1))
+    )
     return _unit(spectrum * fft.rfft(response.samples, LOOP_SAMPLES))

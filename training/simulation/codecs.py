@@ -12,7 +12,7 @@ import soxr
 from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import Floats
 
-Codec = Literal["aac", "opus", "mp3", "g711"]
+Codec = Literal["aac", "opus", "mp3", "g711", "g722"]
 
 _FILE_RATE_HZ = 44_100
 _ENCODERS = {
@@ -20,12 +20,23 @@ _ENCODERS = {
     "opus": ("libopus", RATE_HZ),
     "mp3": ("mp3", RATE_HZ),
     "g711": ("pcm_mulaw", 8000),
+    "g722": ("g722", RATE_HZ),
 }
 
 
-def through_codec(samples: Floats, codec: Codec, *, bits_per_s: int = 32_000) -> Floats:
-    """As many samples as went in, at `RATE_HZ`, later by the codec's delay. G.711 has one bit rate."""
+def through_codec(
+    samples: Floats, codec: Codec, *, bits_per_s: int = 32_000, full_band: bool = False
+) -> Floats:
+    """As many samples as went in, at `RATE_HZ`, later by the codec's delay. G.711 and G.722 have one rate.
+
+    With `full_band` the codec runs at 48 kHz, and must spend bits above 8 kHz as it does on real sound.
+    """
     name, rate_hz = _ENCODERS[codec]
+    if full_band:
+        # Holding each sample mirrors the sound into the upper band.
+        rate_hz, fed = 3 * RATE_HZ, np.repeat(samples, 3)
+    else:
+        fed = soxr.resample(samples, RATE_HZ, rate_hz)
     encoder = av.CodecContext.create(name, "w")
     assert isinstance(encoder, av.AudioCodecContext)
     assert encoder.codec.audio_formats
@@ -33,7 +44,7 @@ def through_codec(samples: Floats, codec: Codec, *, bits_per_s: int = 32_000) ->
     encoder.format, encoder.time_base = encoder.codec.audio_formats[0], Fraction(1, rate_hz)
     if codec == "aac":
         encoder.options = {"aac_coder": "fast"}
-    frame = av.AudioFrame.from_ndarray(soxr.resample(samples, RATE_HZ, rate_hz)[None], "flt", "mono")
+    frame = av.AudioFrame.from_ndarray(fed[None], "flt", "mono")
     frame.sample_rate, frame.pts = rate_hz, 0
     packets = [*encoder.encode(frame), *encoder.encode(None)]
 

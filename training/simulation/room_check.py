@@ -1,15 +1,15 @@
 """Sets each measured response beside simulated ones of the same distance and RT60."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from ssde_live.training.corpus import Recording, recordings
+from ssde_live.training.simulation.directivity import LOUDSPEAKER, Source
 from ssde_live.training.simulation.measured_rooms import read_response
 from ssde_live.training.simulation.responses import Response, measure_drr_db, measure_rt60_s
-from ssde_live.training.simulation.simulated_rooms import FARTHEST_M, LOUDSPEAKER_DB, random_room
+from ssde_live.training.simulation.simulated_rooms import FARTHEST_M, random_room
 from ssde_live.training.tables import markdown_table
 
 from ssde_live.errors import DataError
@@ -42,8 +42,9 @@ def compare_rooms(measured: list[Recording], *, simulated: int = 3000) -> list[C
     """Means over each room's responses."""
     rng = np.random.default_rng(0)
     # Like for like: rooms are measured with a loudspeaker, which is more directional than most sources.
-    stand_ins = (replace(random_room(rng), source_db=LOUDSPEAKER_DB) for _ in range(simulated))
-    stock = np.array([_measures(room.response(rng)) for room in stand_ins])
+    stock = np.array(
+        [_measures(random_room(rng).response(rng, Source(LOUDSPEAKER))) for _ in range(simulated)]
+    )
     rooms = defaultdict(list)
     for recording in measured:
         if recording.distance_m <= FARTHEST_M:

@@ -1,16 +1,18 @@
-"""Random shoebox rooms: image sources for the early reflections, handing over to a diffuse field.
+"""Random shoebox rooms: image sources (Allen and Berkley, 1979), handing over to a diffuse field.
 
 Real walls and furniture scatter, so each bounce moves part of a reflection's energy into the diffuse
 field, which therefore starts within milliseconds. `ssde-train check-rooms` holds this to measurements.
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from ssde_live.training.simulation.directivity import FACING, Directivity, Source, cardioid_power
 from ssde_live.training.simulation.responses import DIRECT_AT, OCTAVES_HZ, Doubles, Response, octave_weights
 
 from ssde_live.core.features.smear import RATE_HZ
@@ -26,15 +28,15 @@ _MAX_ORDER = 4
 _ENVELOPE_BLOCK = 16
 _WALL_GAP_M = 0.25
 _DIFFUSE_GAIN_DB = -0.9  # measured rooms have less reverberation than diffuse-field theory gives
-# Directivity index per octave, in dB.
-_TALKER_DB = np.array([1.0, 1.8, 2.0, 2.8, 4.8, 5.8, 6.5])
-LOUDSPEAKER_DB = np.array([1.0, 2.2, 3.5, 5.5, 7.5, 7.8, 8.8])
+_LN_60_DB = 13.8  # the natural logarithm of the fall in energy that defines RT60
+# Directivity index per octave, in dB: a bare capsule, one in a case, one in a camera or head, a cardioid.
 _MICROPHONES_DB = {
     "omni": np.array([0, 0, 0, 0, 0.1, 0.3, 0.8]),
     "housed": np.array([0, 0, 0.2, 0.6, 1.4, 2.2, 3.0]),
     "baffled": np.array([0, 0.2, 1.0, 2.4, 4.0, 5.0, 5.8]),
     "cardioid": np.array([3.0, 4.0, 4.6, 4.8, 4.8, 5.0, 5.5]),
 }
+# The energy that air absorbs, per octave: ISO 9613-1 at 20 °C and 50% humidity, rounded.
 _AIR_DECAY_PER_S = np.array([0, 0.1, 0.2, 0.4, 0.8, 2.3, 8.0])
 
 
@@ -49,8 +51,7 @@ class SimulatedRoom:
     """Amplitude kept by each wall (x0, x1, y0, y1, floor, ceiling) in each octave."""
     scattering: float
     microphone_m: Doubles
-    microphone_db: Doubles
-    source_db: Doubles
+    microphone: Directivity
     desk_below_m: float | None
     diffuse_gain_db: float
     diffuse_fall_db_per_doubling: float
@@ -58,19 +59,18 @@ class SimulatedRoom:
     """Of the reverberation, what starts in a neighbouring space and dies away half as fast."""
     microphone_turn_rad: float = 0
     """How far the microphone looks past the usual place of a talker."""
-    lingering_db: Doubles | None = None
-    """Per octave, against the direct sound at 1 m: what hardly decays, like a measurement's noise."""
 
-    def response(self, rng: Generator) -> Response:
-        """From a random place. Far ones often do not fit, so they are tried more often."""
+    def response(self, rng: Generator, source: Source = FACING) -> Response:
+        """From a random place."""
+        return self.response_from(rng, self.random_place(rng), source)
+
+    def random_place(self, rng: Generator) -> Doubles:
+        """Far places often do not fit, so they are tried more often."""
         for _ in range(20):
             source_m = self.place(rng, rng.uniform(NEAREST_M**0.35, FARTHEST_M**0.35) ** (1 / 0.35))
             if source_m is not None:
-                break
-        else:
-            source_m = self.size_m * rng.uniform(0.1, 0.9, 3)
-        turn_rad = rng.normal(0, 0.25) if rng.random() < 0.92 else rng.normal(0, 1.2)
-        return self.response_from(rng, source_m, turn_rad=turn_rad)
+                return source_m
+        return self.size_m * rng.uniform(0.1, 0.9, 3)
 
     def place(self, rng: Generator, distance_m: float) -> Doubles | None:
         """A place for a mouth at that distance, if one is found."""
@@ -86,15 +86,14 @@ class SimulatedRoom:
         fits = (across_m > 0) & ((places > _WALL_GAP_M) & (places < self.size_m - _WALL_GAP_M)).all(axis=1)
         return places[np.argmax(fits)] if fits.any() else None
 
-    def response_from(self, rng: Generator, source_m: Doubles, *, turn_rad: float = 0.0) -> Response:
-        """`turn_rad` is how far the source looks past the microphone."""
+    def response_from(self, rng: Generator, source_m: Doubles, source: Source = FACING) -> Response:
+        """The direct sound would have a gain of 1 if source and microphone faced each other."""
         distance_m = float(np.linalg.norm(source_m - self.microphone_m))
-        source_db = np.maximum(self.source_db + rng.normal(0, 0.4, len(OCTAVES_HZ)), 0)
-        samples = self._diffuse(rng, distance_m, source_db)
-        samples[:_EARLY_SAMPLES] += self._early(rng, source_m, turn_rad, source_db)
+        samples = self._diffuse(rng, distance_m, source.directivity.index_db)
+        samples[:_EARLY_SAMPLES] += self._early(rng, source_m, source)
         return Response(samples, distance_m, float(self.rt60_s[3:6].mean()))
 
-    def _early(self, rng: Generator, source_m: Doubles, turn_rad: float, source_db: Doubles) -> Floats:
+    def _early(self, rng: Generator, source_m: Doubles, source: Source) -> Floats:
         shifts, mirrors, hits = _lattice()
         order = hits.sum(axis=1)
         arrivals_m = 2 * shifts * self.size_m + mirrors * source_m - self.microphone_m
@@ -113,10 +112,12 @@ class SimulatedRoom:
 
         paths_m = np.linalg.norm(arrivals_m, axis=1)
         directions = arrivals_m / paths_m[:, None]
-        gains *= _pattern(-directions * mirrors @ _aim(-directions[0], turn_rad), source_db)
-        microphone_aim = _aim(directions[0], rng.normal(self.microphone_turn_rad, 0.4))
-        gains *= _pattern(directions @ microphone_aim, self.microphone_db)
+        source_aim = _aim(-directions[0], source.turn_rad, source.tilt_share)
+        gains *= source.directivity.gains(-directions * mirrors @ source_aim)
+        microphone_aim = _aim(directions[0], rng.normal(self.microphone_turn_rad, 0.45), 0.75)
+        gains *= self.microphone.gains(directions @ microphone_aim)
         gains *= (paths_m[0] / paths_m)[:, None]
+        gains *= np.exp(-np.outer(paths_m, _AIR_DECAY_PER_S) / (2 * SOUND_M_PER_S))
         gains[0] *= np.exp(rng.normal(0, 0.08, len(OCTAVES_HZ)))
         delays = (paths_m - paths_m[0]) / SOUND_M_PER_S * RATE_HZ
 
@@ -130,8 +131,6 @@ class SimulatedRoom:
 
     def _diffuse(self, rng: Generator, distance_m: float, source_db: Doubles) -> Floats:
         length_s = self.rt60_s.max() * (1.2 if self.annex_share else 0.85)
-        if self.lingering_db is not None:
-            length_s = max(length_s, 1)
         length = int(np.clip(length_s * RATE_HZ, _EARLY_SAMPLES, MAX_RESPONSE_SAMPLES))
         blocks = length // _ENVELOPE_BLOCK
         after_s = np.maximum((np.arange(blocks) * _ENVELOPE_BLOCK - DIRECT_AT) / RATE_HZ, 0)
@@ -143,15 +142,13 @@ class SimulatedRoom:
         # Nothing scatters until the sound has reached something.
         share = (1 - specular) * -np.expm1(-((after_s / rng.uniform(0.002, 0.009)) ** 2))
         gain_db = self.diffuse_gain_db - self.diffuse_fall_db_per_doubling * np.log2(distance_m / 2)
-        gain_db = gain_db + rng.normal(0, 0.3) - source_db - self.microphone_db
+        gain_db = gain_db + rng.normal(0, 0.3) - source_db - self.microphone.index_db
         # Image sources arrive with this energy per sample, against 1 for the direct sound.
         density = 4 * np.pi * SOUND_M_PER_S * distance_m**2 / volume_m3 / RATE_HZ * 10 ** (gain_db / 10)
-        decay = np.exp(-13.8 / self.rt60_s[:, None] * travelled_m / SOUND_M_PER_S)
+        decay = np.exp(-_LN_60_DB / self.rt60_s[:, None] * travelled_m / SOUND_M_PER_S)
         decay += self.annex_share * np.sqrt(decay)
         lumps = np.exp(rng.normal(0, 0.5, blocks) / (1 + after_s / 0.03))
         power = density[:, None] * decay * share * lumps
-        if self.lingering_db is not None:
-            power += 10 ** (self.lingering_db[:, None] / 10) * distance_m**2 / length
         envelope = np.sqrt(power).astype(np.float32)
         noise = _octave_noise()
         start = rng.integers(noise.shape[1] - length)
@@ -166,27 +163,27 @@ def random_room(rng: Generator) -> SimulatedRoom:
     octave = np.arange(len(OCTAVES_HZ)) - 3
     colour = rng.normal(0.03, 0.08) * octave + rng.normal(0, 0.1, len(octave))
     absorption = np.exp(np.clip(rng.normal(np.log(0.21), 0.55), np.log(0.045), np.log(0.8)) + colour)
-    rt60_s = 13.8 / (SOUND_M_PER_S * surface_m2 * absorption / (4 * volume_m3) + _AIR_DECAY_PER_S)
     walls = absorption * np.exp(rng.normal(-0.2, 0.7, (6, 1)))
-    if rng.random() < 0.4:  # carpet
-        walls[4] += rng.uniform(0.2, 1.2) * np.array([0, 0.05, 0.1, 0.3, 0.6, 0.9, 1.2])
+    if rng.random() < 0.4:
+        carpet = rng.uniform(0.2, 1.2) * np.array([0, 0.05, 0.1, 0.3, 0.6, 0.9, 1.2])
+        walls[4] += carpet
+        absorption = absorption * 0.85 + -np.expm1(-carpet) * size_m[0] * size_m[1] / surface_m2
+    # Sabine's formula, with the air's own absorption.
+    rt60_s = _LN_60_DB / (SOUND_M_PER_S * surface_m2 * absorption / (4 * volume_m3) + _AIR_DECAY_PER_S)
     microphone_m, desk_below_m = _mount(rng, size_m)
     kind = rng.choice(list(_MICROPHONES_DB), p=[0.46, 0.2, 0.24, 0.1])
-    lingering_db = rng.uniform(-22, -3) - rng.uniform(0, 3.5) * octave + rng.uniform(0, 16) * (octave == -3)
     return SimulatedRoom(
         size_m=size_m,
         rt60_s=rt60_s,
         wall_reflection=np.exp(-walls / 2),
         scattering=rng.uniform(0.15, 0.75),
         microphone_m=microphone_m,
-        microphone_db=_MICROPHONES_DB[kind],
-        source_db=_TALKER_DB + rng.triangular(-0.5, 0.6, 1.4) * (LOUDSPEAKER_DB - _TALKER_DB),
+        microphone=cardioid_power(_MICROPHONES_DB[kind]),
         desk_below_m=desk_below_m,
         diffuse_gain_db=rng.normal(_DIFFUSE_GAIN_DB, 0.5),
         diffuse_fall_db_per_doubling=rng.uniform(0.1, 0.8),
         annex_share=10 ** rng.uniform(-3, -1.3) if rng.random() < 0.3 else 0,
         microphone_turn_rad=rng.uniform(0, 0.5 if kind == "cardioid" else 1.3),
-        lingering_db=lingering_db if rng.random() < 0.08 else None,
     )
 
 
@@ -194,12 +191,11 @@ def ordinary_room() -> SimulatedRoom:
     """A meeting room with the middle of each range that `random_room` draws from."""
     return SimulatedRoom(
         size_m=np.array([7.6, 5.4, 2.9]),
-        rt60_s=13.8 / (28 + _AIR_DECAY_PER_S),
+        rt60_s=_LN_60_DB / (28 + _AIR_DECAY_PER_S),
         wall_reflection=np.full((6, len(OCTAVES_HZ)), 0.9),
         scattering=0.45,
         microphone_m=np.array([2.1, 1.9, 1.4]),
-        microphone_db=_MICROPHONES_DB["omni"],
-        source_db=(_TALKER_DB + 2 * LOUDSPEAKER_DB) / 3,
+        microphone=cardioid_power(_MICROPHONES_DB["omni"]),
         desk_below_m=None,
         diffuse_gain_db=_DIFFUSE_GAIN_DB,
         diffuse_fall_db_per_doubling=0.35,
@@ -221,7 +217,7 @@ def _random_size_m(rng: Generator) -> Doubles:
 def _mount(rng: Generator, size_m: Doubles) -> tuple[Doubles, float | None]:
     """The microphone's place and, if it stands on a desk, its height above that."""
     place_m = size_m * rng.uniform(0.12, 0.88, 3)
-    mount = rng.choice(["stand", "desk", "wall", "ceiling"], p=[0.56, 0.22, 0.14, 0.08])
+    mount = rng.choice(["stand", "desk", "wall", "ceiling"], p=[0.46, 0.19, 0.25, 0.1])
     if mount == "desk":
         above_m = rng.uniform(0.02, 0.5)
         place_m[2] = 0.75 + above_m
@@ -241,19 +237,12 @@ def _volume_and_surface(size_m: Doubles) -> tuple[float, float]:
     return x * y * z, 2 * (x * y + y * z + x * z)
 
 
-def _aim(direction: Doubles, turn_rad: float) -> Doubles:
-    """`direction` turned about the vertical, and a little towards level."""
-    cos, sin = np.cos(turn_rad), np.sin(turn_rad)
-    x, y, z = direction
-    aim: Doubles = np.array([cos * x - sin * y, sin * x + cos * y, z * 0.75])
-    return aim / np.linalg.norm(aim)
-
-
-def _pattern(cosines: Doubles, directivity_db: Doubles) -> Doubles:
-    """Path x octave: a power of a cardioid with that directivity index, and no perfect null behind."""
-    exponent = (10 ** (directivity_db / 10) - 1) / 2
-    gains: Doubles = np.maximum(((1.001 + cosines[:, None]) / 2) ** exponent, 0.3 / (1 + exponent))
-    return gains
+def _aim(direction: Doubles, turn_rad: float, tilt_share: float) -> Doubles:
+    """`direction` turned about the vertical, with that share of its elevation."""
+    x, y, z = direction.tolist()
+    azimuth, elevation = math.atan2(y, x) + turn_rad, math.atan2(z, math.hypot(x, y)) * tilt_share
+    level = math.cos(elevation)
+    return np.array([level * math.cos(azimuth), level * math.sin(azimuth), math.sin(elevation)])
 
 
 def _render(delays: Doubles, gains: Doubles) -> Floats:

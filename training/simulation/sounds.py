@@ -72,6 +72,26 @@ def knocks(rng: Generator) -> Spectrum:
     return spectrum
 
 
+def shards(rng: Generator) -> Spectrum:
+    """Glass or crockery: a crash, then ever fewer pieces, whose high, long ring is not the room's."""
+    time_s = np.arange(5000, dtype=np.float32) / RATE_HZ
+    samples = np.zeros(2 * LOOP_SAMPLES, np.float32)
+    crash = rng.integers(LOOP_SAMPLES - RATE_HZ - 3000, LOOP_SAMPLES - 4000)
+    usual_ring_s, scatter = np.exp(rng.uniform([-5, 6.5], [-1.8, 8.5]))
+    for delay in [0, *rng.exponential(scatter, rng.integers(0, 20)).clip(0, RATE_HZ).astype(int)]:
+        modes_hz = np.exp(rng.uniform(np.log(900), np.log(7600), (3, 1))).astype(np.float32)
+        ring_s = (usual_ring_s * np.exp(rng.normal(0, 0.6, (3, 1)))).astype(np.float32)
+        piece = (np.sin(2 * np.pi * modes_hz * time_s) * np.exp(-time_s / ring_s)).sum(axis=0)
+        burst_s = np.exp(rng.uniform(-7.5, -5 if delay else -2.5))
+        piece += (
+            rng.standard_normal(len(time_s), np.float32) * np.exp(-time_s / burst_s) * rng.uniform(0.3, 3)
+        )
+        gain = np.exp(rng.normal(0, 0.6) - delay / scatter / 2)
+        samples[crash + delay : crash + delay + len(time_s)] += piece * time_s[::-1] * gain
+    spectrum: Spectrum = fft.rfft(samples[:LOOP_SAMPLES])
+    return spectrum
+
+
 def notes(rng: Generator, *, voices: int) -> Spectrum:
     """Plucked or held harmonic notes: a beep or an instrument with one voice, music with several."""
     samples: Floats = np.zeros(LOOP_SAMPLES, np.float32)

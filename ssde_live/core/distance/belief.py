@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-_SCALE_PER_SPREAD = math.sqrt(3) / math.pi
+SCALE_PER_SPREAD = math.sqrt(3) / math.pi
 _SCALES_TO_90_PERCENT = math.log(9)
 
 
@@ -15,12 +15,12 @@ class Belief(NamedTuple):
 
     def interval_m(self) -> tuple[float, float]:
         """The central 80%."""
-        reach = min(self.spread * _SCALE_PER_SPREAD * _SCALES_TO_90_PERCENT, 5)
+        reach = min(self.spread * SCALE_PER_SPREAD * _SCALES_TO_90_PERCENT, 5)
         return math.exp(self.log_m - reach), math.exp(self.log_m + reach)
 
     def probabilities(self, log_boundaries: list[float]) -> list[float]:
         """Of each class that the ascending boundaries mark off."""
-        scale = self.spread * _SCALE_PER_SPREAD
+        scale = self.spread * SCALE_PER_SPREAD
         below = [(1 + math.tanh((boundary - self.log_m) / scale / 2)) / 2 for boundary in log_boundaries]
         return [upper - lower for lower, upper in pairwise([0.0, *below, 1.0])]
 
