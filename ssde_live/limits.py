@@ -1,4 +1,7 @@
-"""Bounds that commands show in --help, and share with the code behind them."""
+"""Defaults and bounds that commands show in --help, and share with the code behind them."""
+
+QUIET_S = 3.0  # that end an event
+MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 768_000
 
 TAKE_S = 20.0
 MIN_TAKE_S = 5.0

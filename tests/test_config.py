@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from ssde_live.config.layers import load_settings
 from ssde_live.config.settings import Settings
+from ssde_live.config.setups import load_setups
+from ssde_live.core.events.zones import Zone
 from ssde_live.errors import ConfigError
 
 ROOT = Path(__file__).parents[1]
@@ -103,19 +105,22 @@ def test_an_input_has_its_own_name_gate_and_calibration(load, tmp_path):
     settings = load(
         'threshold_dbfs = -50\n[inputs.2]\nname = "Door"\nthreshold_dbfs = 0\ncalibration = "d.json"'
     )
-    assert [(settings.name_of(n), settings.threshold_of(n)) for n in (1, 2)] == [
-        ("Channel 1", -50),
+    assert [(settings.input_of(n).name, settings.threshold_of(n)) for n in (1, 2)] == [
+        (None, -50),
         ("Door", 0),
     ]
     assert settings.input_of(2).calibration == tmp_path / "d.json"
 
 
 def test_zones_come_from_a_file_or_a_variable_and_need_their_channel(load, monkeypatch):
-    from_file = load('[zones."at the door"]\nunder_m = "150 cm"').watched_zones()
+    def zones(settings):
+        return load_setups(settings)["default"].zones
+
+    from_file = zones(load('[zones."at the door"]\nunder_m = "150 cm"'))
     monkeypatch.setenv("SSDE_LIVE_ZONES", '{"at the door": {"under_m": 1.5}}')
-    assert from_file == load("").watched_zones() == [("at the door", 0, 1.5, None)]
+    assert from_file == zones(load("")) == [Zone("at the door", under_m=1.5)]
     with pytest.raises(ConfigError, match="Add that to channels"):
-        load("", zones={"stairs": {"over_m": 1, "channel": 2}}).watched_zones()
+        zones(load("", zones={"stairs": {"over_m": 1, "channel": 2}}))
 
 
 @given(

@@ -59,4 +59,4 @@ def test_the_settings_are_valid(tmp_path):
     for text in examples("toml", "docs/events.md", "docs/integrations.md"):
         (tmp_path / "example.toml").write_text(text)
         settings = load_settings(tmp_path / "example.toml", {})
-        assert settings.watched_zones() or settings.inputs or settings.mqtt_url
+        assert settings.zones or settings.inputs or settings.mqtt_url

@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from ssde_live.core.pipeline import Pipeline
 from ssde_live.models import DEMO_CLIP
 
 from benchmarks.speed import Row
@@ -11,7 +12,6 @@ from benchmarks.speed.programs import plain_network
 from ssde_live.core.distance.estimator import Estimator
 from ssde_live.core.frames.frame import FRAME_S
 from ssde_live.core.messages import Prediction, encode
-from ssde_live.core.pipeline import Pipeline
 from ssde_live.loading import load_model
 from support import sounds
 

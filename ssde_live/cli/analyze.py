@@ -19,6 +19,7 @@ def analyze(
     hop_s: options.Hop = None,
     threshold_dbfs: options.Threshold = None,
     config: options.Config = None,
+    source: options.Source = None,
 ) -> None:
     """Estimate the distances in recordings, at full speed."""
     with loading_for_good():

@@ -28,6 +28,7 @@ def calibrate(
     model: options.Model = None,
     threshold_dbfs: options.Threshold = None,
     config: options.Config = None,
+    source: options.Source = None,
 ) -> None:
     """Fit the estimates to this room: guided and live, or from recordings."""
     clips = [parse_clip(text) for text in clip or ()]
@@ -35,22 +36,23 @@ def calibrate(
     if len(clips or distances_m) > MAX_TAKES:
         raise ConfigError(f"Too many takes: the limit is {MAX_TAKES}.")
 
-    from ssde_live import storage
-    from ssde_live.analysis.clips import calibrate_from_clips
+    from ssde_live import library, storage
     from ssde_live.cli.guide import Guide
     from ssde_live.daemon.state_dir import save_calibration
     from ssde_live.loading import load_model
 
     settings = options.settings_of(context)
-    if len(settings.channels) > 1:
+    _, chosen = settings.only_source()
+    if len(chosen.channels) > 1:
         raise ConfigError("A calibration is for one channel. Choose it with --channels.")
-    [channel] = settings.channels
+    [channel] = chosen.channels
     storage.check_writable(output)  # before anyone talks for a minute
-    loaded = load_model(settings.model)
     if clips:
-        calibration = calibrate_from_clips(clips, loaded, channel, settings.threshold_of(channel))
+        calibration = library.calibrate(
+            clips, channel=channel, model=settings.model, threshold_dbfs=chosen.threshold_of(channel)
+        )
     else:
-        calibration = Guide(settings, loaded, seconds, countdown).calibrate(distances_m)
+        calibration = Guide(chosen, load_model(settings.model), seconds, countdown).calibrate(distances_m)
     kept = save_calibration(output, calibration)
 
     print(

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from ssde_live import storage
 from ssde_live.config.settings import Settings
-from ssde_live.core.distance.estimator import Estimator
+from ssde_live.config.setups import load_setups
 from ssde_live.core.distance.model import Model
-from ssde_live.core.pipeline import Pipeline
-from ssde_live.daemon.channel import SIGNAL_FAULTS
+from ssde_live.core.frames.framing import Framer
+from ssde_live.daemon.signal_watch import SIGNAL_FAULTS
 from ssde_live.daemon.sources import choose_source
-from ssde_live.daemon.startup import named_calibrations
 from ssde_live.errors import AudioError
 from ssde_live.loading import load_model
 from ssde_live.serve import server
@@ -29,6 +28,7 @@ class Checks:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._name, self._source = settings.only_source()
         self._model: Model | None = None
         self._blocks: list[Block] = []
 
@@ -49,7 +49,7 @@ class Checks:
         return f"{self._model.name} ({self._model.id}) loads."
 
     def _check_portaudio(self) -> str:
-        if self._settings.url:
+        if self._source.url:
             return "A camera does not need it."
         return f"It loads. Inputs found: {len(asyncio.run(list_inputs()))}."
 
@@ -60,7 +60,7 @@ class Checks:
         return "This user may open sound cards." if nodes else "There is no card in /dev/snd to need any."
 
     def _check_device(self) -> str:
-        source = choose_source(self._settings)
+        source = choose_source(self._source, self._settings.hop_s)
 
         async def listen() -> None:
             async with aclosing(source.blocks()) as blocks:
@@ -77,28 +77,27 @@ class Checks:
         if not self._model or not self._blocks:
             return None
         levels = []
-        for row, channel in enumerate(self._settings.channels):
-            pipeline = Pipeline(self._model, Estimator(self._model), hop_s=1.0)
-            frames = [h for block in self._blocks for h in pipeline.push(block.samples[row], block.rate_hz)]
-            if not frames:
-                return None
-            reading = frames[-1].reading
-            if reading.fault:
-                raise AudioError(f"Channel {channel}: {SIGNAL_FAULTS[reading.fault][1]}")
+        framer = Framer(dict.fromkeys(self._source.channels))
+        moments = [each for block in self._blocks for each in framer.push(block.samples, block.rate_hz)]
+        if not moments:
+            return None
+        for channel, frame in moments[-1].items():
+            if frame.fault:
+                raise AudioError(f"Channel {channel}: {SIGNAL_FAULTS[frame.fault][1]}")
             advice = " That is faint: talk, and if it stays so, turn the gain up."
-            is_faint = reading.level_dbfs < _FAINT_DBFS
-            levels.append(f"Channel {channel} is at {reading.level_dbfs:.0f} dBFS.{advice * is_faint}")
+            is_faint = frame.gating.level_dbfs < _FAINT_DBFS
+            levels.append(f"Channel {channel} is at {frame.gating.level_dbfs:.0f} dBFS.{advice * is_faint}")
         return " ".join(levels)
 
     def _check_calibration(self) -> str | None:
-        paths = [self._settings.calibration, *(each.calibration for each in self._settings.inputs.values())]
+        paths = [self._source.calibration, *(each.calibration for each in self._source.inputs.values())]
         if not any(paths):
             return "No file is set."
         if not self._model:
             return None
-        for channel, calibration in named_calibrations(self._settings, self._model).items():
-            if self._blocks and (input_name := self._blocks[0].input_name):
-                calibration.check(self._model, input_name, channel)
+        for channel, each in load_setups(self._settings)[self._name].inputs.items():
+            if each.calibration and self._blocks and (input_name := self._blocks[0].input_name):
+                each.calibration.check(self._model, input_name, channel)
         return " ".join(f"{path} fits." for path in paths if path)
 
     def _check_state_dir(self) -> str:

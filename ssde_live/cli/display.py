@@ -55,8 +55,8 @@ class LiveView:
 
     def __init__(self) -> None:
         self._live = Live(console=Console(stderr=True), auto_refresh=False)
-        self._statuses: dict[int, Status] = {}
-        self._latest: dict[int, tuple[Prediction, float]] = {}
+        self._statuses: dict[tuple[str, int], Status] = {}
+        self._latest: dict[tuple[str, int], tuple[Prediction, float]] = {}
 
     def __enter__(self) -> Self:
         self._live.start()
@@ -67,23 +67,27 @@ class LiveView:
 
     def show(self, message: Message) -> None:
         if isinstance(message, Status):
-            self._statuses[message.channel] = message
+            self._statuses[message.source, message.channel] = message
         elif isinstance(message, Prediction):
-            self._latest[message.channel] = (message, time.monotonic())
+            self._latest[message.source, message.channel] = (message, time.monotonic())
         self._live.update(Group(*map(self._panel, self._statuses.values())), refresh=True)
 
     def _panel(self, status: Status) -> Text:
         distance = Text("no sound yet", "dim")
-        if latest := self._latest.get(status.channel):
+        if latest := self._latest.get((status.source, status.channel)):
             age_s = time.monotonic() - latest[1]
             is_fresh = age_s < _FRESH_S
             words = describe(latest[0]) + ("" if is_fresh else f", {age_s:.0f} s ago")
             distance = Text(words, "bold" if is_fresh else "dim")
+        notes = {
+            "paused": status.paused,
+            "calibration set aside": status.calibration_set_aside,
+            "calibrated": status.calibrated and not status.calibration_set_aside,
+        }
         return Text.assemble(
             f"\n{printable(status.source)} channel {status.channel}: ",
             (status.state, "green" if status.state is State.LISTENING else "yellow"),
-            ", paused" * status.paused,
-            ", calibration set aside" if status.calibration_set_aside else ", calibrated" * status.calibrated,
+            "".join(f", {note}" for note, applies in notes.items() if applies),
             "\n  ",
             level_meter(status.level_dbfs, status.threshold_dbfs),
             "\n  distance ",

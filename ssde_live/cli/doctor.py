@@ -17,6 +17,7 @@ def doctor(
     host: options.Host = None,
     port: options.Port = None,
     config: options.Config = None,
+    source: options.Source = None,
     state_dir: options.StateDir = None,
 ) -> None:
     """Check everything that the daemon needs, and say how to fix it."""

@@ -8,18 +8,18 @@ import typer
 
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
-from ssde_live.config.settings import Settings
-from ssde_live.core.distance.calibration import Calibration, Take, fit_calibration
+from ssde_live.config.sections import SourceSettings
+from ssde_live.core.distance.calibration import CALIBRATION_HOP_S, Calibration, Take, fit_calibration
 from ssde_live.core.distance.model import Model
-from ssde_live.core.distance.takes import TakeRecorder
+from ssde_live.core.takes import TakeRecorder
 from ssde_live.daemon.sources import choose_microphone
 from ssde_live.errors import CalibrationError, SourceError
 from ssde_live.sources.source import first_block
 
 
 class Guide:
-    def __init__(self, settings: Settings, model: Model, take_s: float, countdown_s: int) -> None:
-        self._source = choose_microphone(settings)
+    def __init__(self, settings: SourceSettings, model: Model, take_s: float, countdown_s: int) -> None:
+        self._source = choose_microphone(settings, CALIBRATION_HOP_S)
         self._threshold_dbfs = settings.threshold_of(settings.channels[0])
         self._model = model
         self._take_s = take_s
@@ -69,7 +69,7 @@ class Guide:
                             recorder.readings[-1].level_dbfs, recorder.readings[-1].threshold_dbfs
                         )
                         bar.update(task, description=meter.plain)
-                    bar.update(task, completed=recorder.info().progress)
+                    bar.update(task, completed=recorder.progress)
 
 
 def _offer_retry(error: CalibrationError) -> None:

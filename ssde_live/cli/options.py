@@ -13,7 +13,11 @@ Config = Annotated[
     Path | None, Option(metavar="FILE", envvar="SSDE_LIVE_CONFIG", help="Read settings from this TOML file.")
 ]
 Device = Annotated[str | None, Option(metavar="NAME", help="The input's name, or a part of it.")]
-Url = Annotated[str | None, Option(metavar="rtsp://...", help="A camera, in place of a sound card.")]
+Url = Annotated[
+    list[str] | None,
+    Option(metavar="rtsp://...", help="A camera. Repeat it for more."),
+]
+Source = Annotated[str | None, Option(metavar="NAME", help="Use only this one of the config's [sources].")]
 Channels = Annotated[str | None, Option(metavar="N,N", help="Inputs to use, counted from 1. Default: 1.")]
 Model = Annotated[Path | None, Option(metavar="FILE", help="An ONNX model in place of the shipped one.")]
 Calibration = Annotated[Path | None, Option(metavar="FILE", help="A file from `ssde-live calibrate`.")]
@@ -44,7 +48,8 @@ def settings_of(context: typer.Context) -> "Settings":
         key: value
         for each in (context.find_root(), context)
         for key, value in each.params.items()
-        if value is not None
+        if value not in (None, ())
     }
     config = Path(flags["config"]) if "config" in flags else None
-    return load_settings(config, {key: flags[key] for key in Settings.model_fields if key in flags})
+    given = {key: flags[key] for key in Settings.model_fields if key in flags}
+    return load_settings(config, given, flags.get("source"))

@@ -36,6 +36,7 @@ def record(
     channels: options.Channels = None,
     threshold_dbfs: options.Threshold = None,
     config: options.Config = None,
+    source: options.Source = None,
 ) -> None:
     """Record labelled clips for `ssde-train fit`. This command stores audio."""
     if position and (distances or angles):
@@ -49,7 +50,7 @@ def record(
     from ssde_live.recorder.folder import claimed
     from ssde_live.recorder.manifest import Manifest
 
-    settings = options.settings_of(context)
+    _, settings = options.settings_of(context).only_source()
     with claimed(folder):
         earlier = Manifest.load(folder)
         if earlier and not (position or distances or angles):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ssde_live.cli.display import level_meter, progress_bar
 from ssde_live.cli.terminal import await_start, printable
-from ssde_live.config.settings import Settings
+from ssde_live.config.sections import SourceSettings
+from ssde_live.core.frames.frame import FRAME_S
 from ssde_live.daemon.sources import choose_microphone
 from ssde_live.errors import AudioError, DataError, SourceError
 from ssde_live.limits import CLIPS
@@ -24,12 +25,14 @@ _PATIENCE_CLIPS = 10
 
 
 class RecordGuide:
-    def __init__(self, settings: Settings, folder: Path, earlier: Manifest | None, countdown_s: int) -> None:
+    def __init__(
+        self, settings: SourceSettings, folder: Path, earlier: Manifest | None, countdown_s: int
+    ) -> None:
         if earlier:  # a bare `record DIR` goes on with the same input
             same = {"channels": earlier.channels, "device": earlier.input_name}
             unset = {key: value for key, value in same.items() if key not in settings.model_fields_set}
             settings = settings.model_copy(update=unset)
-        self._source = choose_microphone(settings)
+        self._source = choose_microphone(settings, FRAME_S)
         self._channels = settings.channels
         self._thresholds_dbfs = [settings.threshold_of(channel) for channel in self._channels]
         self._folder = folder

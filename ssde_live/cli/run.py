@@ -29,6 +29,7 @@ def run(
     tls_cert: Annotated[Path | None, Option(metavar="FILE", help="Serve TLS with this certificate.")] = None,
     tls_key: Annotated[Path | None, Option(metavar="FILE", help="The certificate's key.")] = None,
     config: options.Config = None,
+    source: options.Source = None,
     state_dir: options.StateDir = None,
     log_level: Annotated[str | None, Option(metavar="LEVEL", help="debug, info, warning or error.")] = None,
     check: Annotated[bool, Option("--check", help="Check the settings and their files, then exit.")] = False,
@@ -59,5 +60,5 @@ def run(
     if check:
         print("The settings are valid.")
         return
-    with monitoring(daemon.hub, is_recording=bool(settings.demo or settings.file)):
+    with monitoring(daemon.hub, is_recording=all(each.is_recording for each in settings.sources.values())):
         asyncio.run(serve(daemon, settings))

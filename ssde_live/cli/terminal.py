@@ -4,13 +4,15 @@ import logging
 import sys
 import time
 
+from ssde_live.urls import redacted
+
 
 def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
 def print_error(error: object) -> None:
-    print(f"Error: {printable(error)}", file=sys.stderr)
+    print(f"Error: {printable(redacted(str(error)))}", file=sys.stderr)
 
 
 def await_start(task: str, countdown_s: int) -> bool:
@@ -28,7 +30,7 @@ class _LineHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         try:
             # sys.stderr is looked up each time: a live display swaps it, to keep lines above itself.
-            print(self.format(record), file=sys.stderr, flush=True)
+            print(redacted(self.format(record)), file=sys.stderr, flush=True)
         except OSError:
             self.handleError(record)
 

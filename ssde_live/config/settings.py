@@ -1,228 +1,175 @@
 """Every setting, with its default and its bounds."""
 
-import json
-import math
-import os
 import socket
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 import platformdirs
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    SecretStr,
-    StringConstraints,
-    model_validator,
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
+
+from ssde_live.config.sections import AUDIO_KEYS, AlertSettings, SourceSettings, ZoneSettings
+from ssde_live.config.values import (
+    BrokerUrl,
+    Count,
+    FilePath,
+    HostName,
+    Listed,
+    Name,
+    Number,
+    OneOrMore,
+    Origin,
+    Table,
+    Text,
 )
-from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource
-
-from ssde_live.core.events.zones import Zone
-from ssde_live.distances import FARTHEST_M, parse_distance
 from ssde_live.errors import ConfigError
-from ssde_live.urls import Url, parse_url
+from ssde_live.limits import QUIET_S
 
-ENV_PREFIX = "SSDE_LIVE_"
-SOURCE_KEYS = ("device", "url", "file", "demo")
-
-
-def _as_list(value: object) -> object:
-    """Flags and variables give a list as `1,2`, or as a TOML file would."""
-    if isinstance(value, str):
-        return [item.strip("\"'") for item in value.strip("[] ").replace(",", " ").split()]
-    return [value] if isinstance(value, int) else value
+MOST_SOURCES = 64
+# A source that does not set these takes them from the top of the file.
+_INHERITED_KEYS = {"channels", "threshold_dbfs", "camera_ca", "loop", "speed"}
+_PEM = "the path of a PEM certificate"
 
 
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a number is needed")
-    return value
-
-
-def _distinct(channels: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(channels))
-
-
-def _as_path(value: object) -> object:
-    if value == "":
-        raise ValueError("a path is needed")
-    # Unlike Path.expanduser, this leaves an unknown ~user for the open to report.
-    return os.path.expanduser(value) if isinstance(value, str | Path) else value  # noqa: PTH111
-
-
-def _as_table(value: object) -> object:
-    """A variable gives a table as JSON."""
-    return json.loads(value) if isinstance(value, str) else value
-
-
-def _as_metres(value: object) -> object:
-    try:
-        return parse_distance(value) if isinstance(value, str) else _not_boolean(value)
-    except ConfigError as error:
-        raise ValueError(error) from None
-
-
-def _url_of(*schemes: str) -> PlainValidator:
-    def parse(value: object) -> Url | None:
-        if value is None:
-            return None
-        url = parse_url(value) if isinstance(value, str) else None
-        if url is None or url.scheme not in schemes:
-            raise ValueError("not such an address")
-        return url
-
-    return PlainValidator(parse)
-
-
-_Number = BeforeValidator(_not_boolean)
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=64, pattern=r"^[^\p{Cc}]+$")]
-_Metres = Annotated[float, Field(ge=0, le=FARTHEST_M), BeforeValidator(_as_metres)]
-_Threshold = Annotated[
-    float | None,
-    Field(ge=-120, le=0, description="a level from -120 to 0, or leave it out to follow the noise floor"),
-    _Number,
-]
-_Path = Annotated[Path, BeforeValidator(_as_path)]
-_Channel = Annotated[int, Field(ge=1, le=64), _Number]
-_HostName = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[\w.-]+$")]
-_Origin = Annotated[
-    str,
-    StringConstraints(to_lower=True, pattern=r"^(?i)https?://[\w.:\[\]-]+/?$"),
-    AfterValidator(lambda origin: origin.rstrip("/")),
-]
-
-
-class InputSettings(BaseModel, extra="forbid"):
-    """What one channel has of its own."""
-
-    name: _Name | None = Field(default=None, description="a name of up to 64 characters, in quotes")
-    threshold_dbfs: _Threshold = None
-    calibration: _Path | None = Field(
-        default=None, description="the path of a file from `ssde-live calibrate`"
-    )
-
-
-class ZoneSettings(BaseModel, extra="forbid"):
-    over_m: _Metres | None = Field(None, description="metres, up to 20")
-    under_m: _Metres | None = Field(None, description="metres, up to 20")
-    channel: _Channel | None = Field(None, description="an input's number, counted from 1")
-
-    @model_validator(mode="after")
-    def _check_band(self) -> Self:
-        if self.under_m is None and self.over_m is None:
-            raise ValueError("Give under_m, over_m or both.")
-        if self.under_m is not None and self.under_m <= (self.over_m or 0):
-            raise ValueError("under_m must be more than over_m, and than 0.")
-        return self
-
-
-class Settings(BaseSettings, env_prefix=ENV_PREFIX, env_ignore_empty=True, extra="forbid"):
-    """Each description ends the sentence "Give ...", in the message for a bad value."""
+class Settings(SourceSettings):
+    """The top of the config file. A source's keys may stand here, but only `sources` is to be read."""
 
     version: int = Field(1, ge=1, le=1, description="1, the only version that this release reads")
-
-    name: _Name = Field(
+    name: Name = Field(
         default_factory=socket.gethostname, description="a name of up to 64 characters, in quotes"
     )
-
-    device: _Text | None = Field(None, description="a name from `ssde-live devices`, in quotes")
-    url: Annotated[Url | None, NoDecode, _url_of("rtsp", "rtsps")] = Field(
-        None, description="an address such as rtsp://user:password@camera.local/stream"
+    sources: Annotated[dict[Name, SourceSettings], Table] = Field(
+        {},
+        max_length=MOST_SOURCES,
+        description=f'up to {MOST_SOURCES} sections, such as [sources.shop] above device = "US-4x4"',
     )
-    file: _Path | None = Field(None, description="the path of a recording")
-    demo: bool = Field(False, description="true or false")
-    loop: bool = Field(False, description="true or false")
-    speed: Annotated[float, _Number] = Field(1, ge=0.1, le=10_000, description="a factor from 0.1 to 10000")
-    channels: Annotated[
-        tuple[_Channel, ...], NoDecode, BeforeValidator(_as_list), AfterValidator(_distinct)
-    ] = Field((1,), min_length=1, description="input numbers, counted from 1, such as [1]")
+    """All of them, by the name that messages carry. One whose keys stand at the top comes first."""
 
-    model: _Path | None = Field(None, description="the path of an ONNX model")
-    calibration: _Path | None = Field(None, description="the path of a file from `ssde-live calibrate`")
-    hop_s: Annotated[float, _Number] = Field(1, ge=0.05, le=1, description="seconds, from 0.05 to 1")
-    threshold_dbfs: _Threshold = None
-    inputs: Annotated[dict[_Channel, InputSettings], NoDecode, BeforeValidator(_as_table)] = Field(
-        {}, description='a section for each, such as [inputs.1] above name = "Door"'
+    model: FilePath | None = Field(None, description="the path of an ONNX model")
+    hop_s: Number = Field(1, ge=0.05, le=1, description="seconds, from 0.05 to 1")
+    known_sources: Annotated[tuple[FilePath, ...], OneOrMore] = Field(
+        (), max_length=32, description='up to 32 files from `ssde-live learn`, such as ["tv.json"]'
     )
 
-    zones: Annotated[dict[_Name, ZoneSettings], NoDecode, BeforeValidator(_as_table)] = Field(
-        {}, max_length=32, description='up to 32 sections, such as [zones."at the door"] above under_m = 1.5'
+    zones: Annotated[dict[Name, ZoneSettings], Table] = Field(
+        {},
+        max_length=128,
+        description='up to 128 sections, such as [zones."at the door"] above under_m = 1.5',
     )
-    quiet_s: Annotated[float, _Number] = Field(3, ge=1, le=600, description="seconds, from 1 to 600")
-    history_days: Annotated[float, _Number] = Field(
-        30, ge=0, le=36_500, description="days up to 36500, or 0 to keep no events"
+    alerts: Annotated[dict[Name, AlertSettings], Table] = Field(
+        {},
+        max_length=128,
+        description='up to 128 sections, such as [alerts.night] above hours = "22:00-06:00"',
     )
-    history_events: Annotated[int, _Number] = Field(
-        100_000, ge=1, le=10_000_000, description="a count from 1 to 10000000"
+    quiet_s: Number = Field(QUIET_S, ge=1, le=600, description="seconds, from 1 to 600")
+    history_days: Number | None = Field(
+        None, ge=0, le=36_500, description="days up to 36500, or 0 to keep no events"
     )
+    history_events: Count | None = Field(None, ge=1, le=10_000_000, description="a count from 1 to 10000000")
 
-    mqtt_url: Annotated[Url | None, NoDecode, _url_of("mqtt", "mqtts")] = Field(
+    mqtt_url: BrokerUrl | None = Field(
         None, description="an address such as mqtt://user:password@broker.local"
     )
-    mqtt_ca: _Path | None = Field(None, description="the path of a PEM certificate")
+    mqtt_ca: FilePath | None = Field(None, description=_PEM)
+    mqtt_cert: FilePath | None = Field(None, description=_PEM)
+    mqtt_key: FilePath | None = Field(None, description="the path of a PEM key")
     mqtt_control: bool = Field(False, description="true or false")
     mqtt_discovery_prefix: str = Field(
         "homeassistant", pattern=r"^[\w-]+(/[\w-]+)*$", description='a topic, such as "homeassistant"'
     )
 
-    host: _Text = Field("127.0.0.1", description='an address, such as "127.0.0.1" or "0.0.0.0"')
-    port: Annotated[int, _Number] = Field(8765, ge=0, le=65535, description="a whole number up to 65535")
-    token: SecretStr | None = Field(None, min_length=16, description="at least 16 characters")
-    allowed_hosts: Annotated[tuple[_HostName, ...], NoDecode, BeforeValidator(_as_list)] = Field(
+    host: Text = Field("127.0.0.1", description='an address, such as "127.0.0.1" or "0.0.0.0"')
+    port: Count = Field(8765, ge=0, le=65535, description="a whole number up to 65535")
+    token: SecretStr | None = Field(
+        None, description="at least 16 characters: letters from a to z, digits and punctuation"
+    )
+    allowed_hosts: Annotated[tuple[HostName, ...], Listed] = Field(
         (), description='names with no scheme or port, such as ["hall.example.org"]'
     )
-    allowed_origins: Annotated[tuple[_Origin, ...], NoDecode, BeforeValidator(_as_list)] = Field(
+    allowed_origins: Annotated[tuple[Origin, ...], Listed] = Field(
         (), description='origins with no path, such as ["https://panel.example.org"]'
     )
-    tls_cert: _Path | None = Field(None, description="the path of a PEM certificate")
-    tls_key: _Path | None = Field(None, description="the path of a PEM key")
-    max_clients: Annotated[int, _Number] = Field(800, ge=1, le=10_000, description="a count from 1 to 10000")
+    tls_cert: FilePath | None = Field(None, description=_PEM)
+    tls_key: FilePath | None = Field(None, description="the path of a PEM key")
+    max_clients: Count = Field(800, ge=1, le=10_000, description="a count from 1 to 10000")
 
-    state_dir: _Path = Field(
+    state_dir: FilePath = Field(
         default_factory=lambda: platformdirs.user_state_path("ssde-live"), description="a folder's path"
     )
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
     ] = Field("info", description='"debug", "info", "warning" or "error"')
 
+    @field_validator("token")
     @classmethod
-    def settings_customise_sources(
-        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        # load_settings() stacks the layers itself, so that an error can say where a value came from.
-        return (init_settings,)
+    def _check_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        text = token.get_secret_value().strip()  # HTTP drops the spaces round a header's value
+        if len(text) < 16 or not (text.isascii() and text.isprintable()):
+            raise ValueError("a header cannot carry it")
+        return SecretStr(text)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if len(chosen := [key for key in SOURCE_KEYS if getattr(self, key)]) > 1:
-            raise ValueError(f"{' and '.join(chosen)} are both set. Choose one source.")
-        if self.tls_key and not self.tls_cert:
-            raise ValueError("tls_key is set without tls_cert. Set both.")
-        if self.mqtt_ca and not (self.mqtt_url and self.mqtt_url.scheme == "mqtts"):
-            raise ValueError("mqtt_ca is set, but mqtt_url does not start with mqtts://. Set both.")
-        if len({name.lower().replace(" ", "_") for name in self.zones}) < len(self.zones):
-            raise ValueError("Two zones have names that differ only in case or spacing. Rename one.")
+        self._gather_sources()
+        for key, certificate in (("tls_key", "tls_cert"), ("mqtt_key", "mqtt_cert")):
+            if getattr(self, key) and not getattr(self, certificate):
+                raise ValueError(f"{key} is set without {certificate}. Set both.")
+        for key in ("mqtt_ca", "mqtt_cert"):
+            if getattr(self, key) and not (self.mqtt_url and self.mqtt_url.scheme == "mqtts"):
+                raise ValueError(f"{key} is set, but mqtt_url does not start with mqtts://. Set both.")
+        for what in ("sources", "zones", "alerts"):  # their MQTT topics would be the same
+            if len({name.lower().replace(" ", "_") for name in getattr(self, what)}) < len(
+                getattr(self, what)
+            ):
+                raise ValueError(f"Two {what} have names that differ only in case or spacing. Rename one.")
+        for name, zone in self.zones.items():
+            _check_known(f'The zone "{name}"', "source", zone.source, self.sources)
+        for name, rule in self.alerts.items():
+            _check_known(f'The alert "{name}"', "source", rule.source, self.sources)
+            _check_known(f'The alert "{name}"', "zone", rule.zone, self.zones)
         return self
 
-    def input_of(self, channel: int) -> InputSettings:
-        return self.inputs.get(channel) or InputSettings()
+    @property
+    def has_named_sources(self) -> bool:
+        return list(self.sources) != [source_name(self)]
 
-    def name_of(self, channel: int) -> str:
-        return self.input_of(channel).name or f"Channel {channel}"
+    def only_source(self) -> tuple[str, SourceSettings]:
+        """For a command that hears one source."""
+        if len(self.sources) > 1:
+            raise ConfigError(
+                f"There are several sources: {_listed(self.sources)}. Choose one with --source."
+            )
+        return next(iter(self.sources.items()))
 
-    def threshold_of(self, channel: int) -> float | None:
-        own_dbfs = self.input_of(channel).threshold_dbfs
-        return self.threshold_dbfs if own_dbfs is None else own_dbfs
+    def _gather_sources(self) -> None:
+        keys = self.model_fields_set & set(SourceSettings.model_fields)
+        top = SourceSettings.model_validate({key: getattr(self, key) for key in keys})
+        sources = {}
+        if not self.sources or any(getattr(top, key) for key in AUDIO_KEYS):
+            sources[source_name(top)] = top
+        elif own := sorted(keys - _INHERITED_KEYS - set(AUDIO_KEYS)):
+            raise ValueError(f"{own[0]} belongs to one source. Move it under that source's [sources.NAME].")
+        for name, source in self.sources.items():
+            if name in sources:
+                raise ValueError(f'Two sources are named "{name}". Rename the one under [sources].')
+            inherited = (keys & _INHERITED_KEYS) - source.model_fields_set
+            inherited -= {"channels"} if source.positions_m else set()
+            sources[name] = source.model_copy(update={key: getattr(top, key) for key in inherited})
+        self.__dict__["sources"] = sources
 
-    def watched_zones(self) -> list[Zone]:
-        for name, zone in self.zones.items():
-            if zone.channel and zone.channel not in self.channels:
-                raise ConfigError(f'The zone "{name}" is on channel {zone.channel}. Add that to channels.')
-        return [
-            Zone(name, zone.over_m or 0, zone.under_m or math.inf, zone.channel)
-            for name, zone in self.zones.items()
-        ]
+
+def source_name(source: SourceSettings) -> str:
+    """What a source is called that has no name of its own."""
+    if source.url:
+        return source.url.public
+    return "demo" if source.demo else str(source.file or source.device or "default")
+
+
+def _check_known(owner: str, what: str, name: str | None, known: Iterable[str]) -> None:
+    if name is not None and name not in known:
+        raise ValueError(f'{owner} names the {what} "{name}", but the {what}s are: {_listed(known)}.')
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names) or "none"

@@ -1,20 +1,24 @@
 """Everything that goes over the wire. These names are the public interface."""
 
-from typing import Annotated, Any, Literal, Self
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, PlainSerializer, TypeAdapter
 
-from ssde_live.core.distance.calibration import Calibration
-from ssde_live.core.distance.reading import Estimate
-from ssde_live.core.events.grouping import Phase
-from ssde_live.core.events.motion import Motion
 from ssde_live.states import State
 
 PROTOCOL_VERSION = 1
 
+Phase = Literal["start", "update", "end"]
+Motion = Literal["approaching", "receding", "still"]
+
 
 def _plain(label_m: float) -> int | float:
     return int(label_m) if label_m == int(label_m) else label_m
+
+
+def label_text(label_m: float) -> str:
+    return str(_plain(label_m))
 
 
 Label = Annotated[float, PlainSerializer(_plain)]  # 2, not 2.0
@@ -22,6 +26,13 @@ Metres = Annotated[float, PlainSerializer(lambda metres: round(metres, 2), float
 Seconds = Annotated[float, PlainSerializer(lambda seconds: round(seconds, 3), float)]
 Decibels = Annotated[float, PlainSerializer(lambda decibels: round(decibels, 1), float)]
 Share = Annotated[float, PlainSerializer(lambda share: round(share, 4), float)]
+Degrees = Annotated[float, PlainSerializer(lambda degrees: round(degrees, 1) % 360, float)]
+Position = tuple[Metres, Metres, Metres]
+
+
+def stamp(moment: datetime) -> str:
+    """As 2027-01-02T13:00:01.000Z."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class ModelInfo(BaseModel):
@@ -40,6 +51,29 @@ class ZoneInfo(BaseModel):
     over_m: Label | None
     under_m: Label | None
     channel: int | None
+    source: str | None = None
+    area_m: tuple[tuple[Metres, Metres], ...] | None = None
+
+
+class AlertInfo(BaseModel):
+    """A rule, without the addresses that it notifies."""
+
+    name: str
+    source: str | None
+    zone: str | None
+    kinds: tuple[str, ...] | None
+    hours: str | None
+    cooldown_s: Label
+    not_hearing_s: Label | None
+    notifies: bool
+
+
+class Layout(BaseModel):
+    """Where a source's microphones stand."""
+
+    source: str
+    room_m: Position | None
+    positions_m: dict[int, Position]
 
 
 class Hello(BaseModel):
@@ -52,16 +86,20 @@ class Hello(BaseModel):
     sources: list[SourceInfo]
     hop_s: float
     zones: list[ZoneInfo]
+    alerts: list[AlertInfo] = []
+    layouts: list[Layout] = []
+    kinds: tuple[str, ...] = ()
 
 
 class Prediction(BaseModel):
-    """One frame's distance. A live one has `time`; one from `analyze` has `offset_s`."""
+    """One frame's distance. Like every message about a sound, it has `time` if live, else `offset_s`."""
 
     type: Literal["prediction"] = "prediction"
     seq: int
     time: str | None = None
     offset_s: Seconds | None = None
     source: str
+    file: str | None = None
     channel: int
     class_m: Label
     probabilities: dict[str, Share]
@@ -70,21 +108,13 @@ class Prediction(BaseModel):
     tracked_m: Metres
     uncertain: bool
     level_dbfs: Decibels
-
-    @classmethod
-    def of(cls, estimate: Estimate, level_dbfs: float, seq: int, source: str, channel: int) -> Self:
-        return cls(
-            seq=seq,
-            source=source,
-            channel=channel,
-            class_m=estimate.class_m,
-            probabilities={str(_plain(label)): share for label, share in estimate.probabilities.items()},
-            distance_m=estimate.distance_m,
-            interval_m=estimate.interval_m,
-            tracked_m=estimate.tracked_m,
-            uncertain=estimate.uncertain,
-            level_dbfs=level_dbfs,
-        )
+    kind: str | None = None
+    kind_probability: Share | None = None
+    known_source: str | None = None
+    method: Literal["reverberation", "geometry"] = "reverberation"
+    position_m: Position | None = None
+    radius_m: Metres | None = None
+    bearing_deg: Degrees | None = None
 
 
 class Status(BaseModel):
@@ -104,15 +134,41 @@ class Status(BaseModel):
     calibration_set_aside: bool
     heard_s: Seconds
     dropped_s: Seconds
+    self_calibrated: bool = False
+    warning: str | None = None
+    processing: str | None = None
+    layout_fault: str | None = None
 
 
 class RoomChanged(BaseModel):
     """The microphone seems to have been moved."""
 
     type: Literal["room_changed"] = "room_changed"
-    time: str
+    time: str | None = None
+    offset_s: Seconds | None = None
     source: str
+    file: str | None = None
     channel: int
+
+
+class Visit(BaseModel):
+    """One stay of a sound in a zone."""
+
+    zone: str
+    started: str | None
+    after_s: Seconds
+    """From the start of the event."""
+    duration_s: Seconds
+    kind: str | None
+    closest_m: Metres
+    channel: int
+    name: str
+
+
+class TrackPoint(BaseModel):
+    after_s: Seconds
+    distance_m: Metres
+    position_m: Position | None
 
 
 class Event(BaseModel):
@@ -121,9 +177,12 @@ class Event(BaseModel):
     type: Literal["event"] = "event"
     id: int
     phase: Phase
-    time: str
+    time: str | None = None
+    offset_s: Seconds | None = None
+    """Where it started, in every phase."""
     source: str
-    started: str
+    file: str | None = None
+    started: str | None
     ended: str | None
     duration_s: Seconds
     channels: tuple[int, ...]
@@ -136,29 +195,61 @@ class Event(BaseModel):
     uncertain: bool
     zones: tuple[str, ...]
     current_zones: tuple[str, ...]
+    kind: str | None = None
+    known_source: str | None = None
+    minor: bool = False
+    """Background, such as wind, a click or a known source."""
+    position_m: Position | None = None
+    radius_m: Metres | None = None
+    alerts: tuple[str, ...] = ()
+    visits: tuple[Visit, ...] = ()
+    track: tuple[TrackPoint, ...] = ()
+    """Only at the end."""
 
 
 class ZoneCrossed(BaseModel):
     """A sound has entered or left a zone."""
 
     type: Literal["zone"] = "zone"
-    time: str
+    time: str | None = None
+    offset_s: Seconds | None = None
     source: str
+    file: str | None = None
     zone: str
     action: Literal["enter", "leave"]
     event_id: int
-
-    @classmethod
-    def of(cls, event: Event, zone: str) -> Self:
-        action: Literal["enter", "leave"] = "enter" if zone in event.current_zones else "leave"
-        return cls(time=event.time, source=event.source, zone=zone, action=action, event_id=event.id)
+    kind: str | None = None
 
 
-Message = Hello | Prediction | Status | RoomChanged | Event | ZoneCrossed
+class Alert(BaseModel):
+    """A rule has matched a sound, or an input that has stopped hearing."""
+
+    type: Literal["alert"] = "alert"
+    id: int
+    time: str | None = None
+    offset_s: Seconds | None = None
+    alert: str
+    source: str
+    file: str | None = None
+    channel: int
+    kind: str | None = None
+    zone: str | None = None
+    distance_m: Metres | None = None
+    position_m: Position | None = None
+    uncertain: bool = False
+    event_id: int | None = None
+    text: str
+    """What happened, as a sentence for people."""
+
+
+SoundMessage = Prediction | RoomChanged | Event | ZoneCrossed | Alert
+"""What a `Listener` gives."""
+Message = Hello | Status | SoundMessage
 
 
 def encode(message: Message) -> str:
-    return message.model_dump_json(exclude_none=isinstance(message, Prediction))
+    absent = {name for name in ("time", "offset_s", "file") if getattr(message, name, "") is None}
+    return message.model_dump_json(exclude=absent)
 
 
 def message_schema() -> dict[str, Any]:
@@ -184,6 +275,16 @@ class MqttHealth(BaseModel):
     dropped_events: int = 0
 
 
+class NotificationHealth(BaseModel):
+    """How sending goes for one rule."""
+
+    alert: str
+    sent: int = 0
+    failed: int = 0
+    dropped: int = 0
+    detail: str | None = None
+
+
 class Health(BaseModel):
     state: State
     detail: str | None
@@ -194,26 +295,4 @@ class Health(BaseModel):
     history_fault: str | None
     dropped_events: int
     mqtt: MqttHealth | None
-
-
-class CalibrationInfo(BaseModel):
-    distances_m: tuple[Label, ...]
-    expected_error: Share
-    expected_frame_accuracy: Share
-
-    @classmethod
-    def of(cls, calibration: Calibration) -> Self:
-        return cls.model_validate(calibration, from_attributes=True)
-
-
-class TakeInfo(BaseModel):
-    distance_m: Label
-    state: Literal["recording", "done", "refused"]
-    progress: Share
-    reason: str | None
-
-
-class CalibrationStatus(BaseModel):
-    in_use: CalibrationInfo | None
-    takes: list[TakeInfo]
-    note: str | None = None
+    notifications: list[NotificationHealth] = []

@@ -5,11 +5,11 @@ import logging
 from ssde_live import storage
 from ssde_live.core.distance.calibration import Calibration, fit_calibration
 from ssde_live.core.distance.model import Model
-from ssde_live.core.distance.takes import TakeRecorder
-from ssde_live.core.messages import CalibrationInfo, CalibrationStatus
+from ssde_live.core.takes import TakeRecorder
 from ssde_live.daemon.state_dir import InputStore, save_calibration
 from ssde_live.errors import CalibrationError
 from ssde_live.limits import MAX_TAKES
+from ssde_live.serve.calibration_api import CalibrationInfo, CalibrationStatus, TakeInfo
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +49,16 @@ class Calibrator:
 
     def status(self, note: str | None = None) -> CalibrationStatus:
         return CalibrationStatus(
-            in_use=CalibrationInfo.of(self.in_use) if self.in_use else None,
-            takes=[recorder.info() for recorder in self._recorders.values()],
+            in_use=CalibrationInfo.model_validate(self.in_use) if self.in_use else None,
+            takes=[
+                TakeInfo(
+                    distance_m=each.distance_m,
+                    state="recording" if each.is_recording else "done" if each.take else "refused",
+                    progress=each.progress,
+                    reason=each.refusal,
+                )
+                for each in self._recorders.values()
+            ],
             note=note,
         )
 

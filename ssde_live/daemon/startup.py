@@ -5,16 +5,16 @@ import logging
 import signal
 import socket
 import ssl
+from contextlib import nullcontext
+from pathlib import Path
 
 from ssde_live.config.settings import Settings
-from ssde_live.core.distance.calibration import Calibration
-from ssde_live.core.distance.model import Model
+from ssde_live.config.setups import load_setups
 from ssde_live.daemon import systemd
-from ssde_live.daemon.core import Daemon
+from ssde_live.daemon.box import Daemon
 from ssde_live.daemon.sources import choose_source
-from ssde_live.daemon.state_dir import load_token
+from ssde_live.daemon.state_dir import claimed, load_token
 from ssde_live.errors import ConfigError
-from ssde_live.loading import load_calibration, load_model
 from ssde_live.serve import server
 from ssde_live.serve.access import Access
 from ssde_live.serve.app import create_app
@@ -26,28 +26,26 @@ def build_daemon(settings: Settings) -> Daemon:
     """Check every file that the settings name. It opens no card or port, and writes nothing."""
     server.check_tls(settings.tls_cert, settings.tls_key)
     _broker_trust(settings)
-    model = load_model(settings.model)
-    return Daemon(settings, choose_source(settings), model, named_calibrations(settings, model))
+    sources = {name: choose_source(each, settings.hop_s) for name, each in settings.sources.items()}
+    return Daemon(settings, sources, load_setups(settings), _own_folder(settings))
 
 
-def named_calibrations(settings: Settings, model: Model) -> dict[int, Calibration]:
-    """By channel: its own file, else the shared one, which serves the channel it was made on, or all."""
-    named = {}
-    if settings.calibration:
-        shared = load_calibration(settings.calibration, model)
-        served = [shared.channel] if shared.channel in settings.channels else settings.channels
-        named = dict.fromkeys(served, shared)
-    for channel in settings.channels:
-        if path := settings.input_of(channel).calibration:
-            named[channel] = load_calibration(path, model)
-    return named
+def _own_folder(settings: Settings) -> Path | None:
+    """Where the history and the pause are kept. A replay must not touch those of a microphone."""
+    sources = settings.sources.values()
+    if not all(each.is_recording for each in sources):
+        return settings.state_dir
+    if all(each.demo for each in sources) or "state_dir" not in settings.model_fields_set:
+        return None
+    return None if any(settings.state_dir.glob("inputs")) else settings.state_dir
 
 
 async def serve(daemon: Daemon, settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    with server.bind(settings.host, settings.port) as listener:
+    claim = claimed(daemon.folder) if daemon.folder else nullcontext()
+    with server.bind(settings.host, settings.port) as listener, claim:
         app = create_app(daemon, _access(settings, listener), settings.max_clients)
         async with server.serving(
             app,

@@ -40,7 +40,11 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
     app.include_router(dashboard_routes(access.allowed_origins))
     # The dependency only tells OpenAPI of the token; the guard checks it.
     api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for routes in (event_routes(service.history), pause_routes(service), calibration_routes(service)):
+    for routes in (
+        event_routes(service.history),
+        pause_routes(service),
+        calibration_routes(service.calibrator),
+    ):
         api.include_router(routes)
     api.add_api_route(
         "/metrics", Metrics(service).serve, name="get_metrics", response_class=PlainTextResponse

@@ -3,13 +3,44 @@
 Every handler is async so that it runs on the loop that owns the channel, and needs no lock.
 """
 
-from fastapi import APIRouter, HTTPException
+from collections.abc import Callable
+from typing import Annotated, Literal, Protocol
+
+from fastapi import APIRouter, Depends, HTTPException
 from pydantic import BaseModel, Field
 
-from ssde_live.core.messages import CalibrationStatus
+from ssde_live.core.messages import Label, Share
 from ssde_live.distances import FARTHEST_M, NEAREST_M
 from ssde_live.limits import MAX_TAKE_S, MIN_TAKE_S, TAKE_S
-from ssde_live.serve.service import Calibrating, Service
+
+
+class CalibrationInfo(BaseModel, from_attributes=True):
+    distances_m: tuple[Label, ...]
+    expected_error: Share
+    expected_frame_accuracy: Share
+
+
+class TakeInfo(BaseModel):
+    distance_m: Label
+    state: Literal["recording", "done", "refused"]
+    progress: Share
+    reason: str | None
+
+
+class CalibrationStatus(BaseModel):
+    in_use: CalibrationInfo | None
+    takes: list[TakeInfo]
+    note: str | None = None
+
+
+class Calibrating(Protocol):
+    """One channel's calibration. Each step raises CalibrationError with the reason, if it cannot be taken."""
+
+    def status(self) -> CalibrationStatus: ...
+    def start_take(self, distance_m: float, duration_s: float) -> CalibrationStatus: ...
+    def cancel(self) -> CalibrationStatus: ...
+    def finish(self) -> CalibrationStatus: ...
+    def retire(self) -> CalibrationStatus: ...
 
 
 class TakeRequest(BaseModel, extra="forbid", strict=True):
@@ -17,37 +48,39 @@ class TakeRequest(BaseModel, extra="forbid", strict=True):
     duration_s: float = Field(TAKE_S, ge=MIN_TAKE_S, le=MAX_TAKE_S)
 
 
-def calibration_routes(service: Service) -> APIRouter:
+def calibration_routes(find: Callable[[str | None, int], Calibrating | None]) -> APIRouter:
     routes = APIRouter(prefix="/api/channels/{channel}/calibration")
 
-    def calibrator(channel: int) -> Calibrating:
-        if found := service.calibrator(channel):
+    async def chosen(channel: int, source: str | None = None) -> Calibrating:
+        if found := find(source, channel):
             return found
-        raise HTTPException(404, f"The daemon does not listen to channel {channel}.")
+        raise HTTPException(404, f"The daemon does not listen to channel {channel} of that source.")
+
+    Calibrator = Annotated[Calibrating, Depends(chosen)]
 
     @routes.get("")
-    async def get_calibration(channel: int) -> CalibrationStatus:
+    async def get_calibration(calibrator: Calibrator) -> CalibrationStatus:
         """The calibration in use, and the progress of each take."""
-        return calibrator(channel).status()
+        return calibrator.status()
 
     @routes.post("/takes", status_code=202)
-    async def start_take(channel: int, take: TakeRequest) -> CalibrationStatus:
+    async def start_take(calibrator: Calibrator, take: TakeRequest) -> CalibrationStatus:
         """Listen to a talker at a measured distance. It replaces an earlier take at that distance."""
-        return calibrator(channel).start_take(take.distance_m, take.duration_s)
+        return calibrator.start_take(take.distance_m, take.duration_s)
 
     @routes.delete("/takes")
-    async def cancel_takes(channel: int) -> CalibrationStatus:
+    async def cancel_takes(calibrator: Calibrator) -> CalibrationStatus:
         """Forget all takes. The calibration in use stays."""
-        return calibrator(channel).cancel()
+        return calibrator.cancel()
 
     @routes.post("")
-    async def finish_calibration(channel: int) -> CalibrationStatus:
+    async def finish_calibration(calibrator: Calibrator) -> CalibrationStatus:
         """Fit the takes, store the result and use it from now on."""
-        return calibrator(channel).finish()
+        return calibrator.finish()
 
     @routes.delete("")
-    async def retire_calibration(channel: int) -> CalibrationStatus:
+    async def retire_calibration(calibrator: Calibrator) -> CalibrationStatus:
         """Stop using the calibration. Its file is kept under another name."""
-        return calibrator(channel).retire()
+        return calibrator.retire()
 
     return routes

@@ -44,7 +44,11 @@ class Metrics:
 
     def _families(self) -> Iterator[tuple[str, str, str, list[tuple]]]:  # type: ignore[type-arg]
         """Name, meaning, labels, and rows of label values that end in the value."""
-        hello, health, event = self._service.hello(), self._service.health(), self._service.open_event()
+        hello, health, event = (
+            self._service.hello(),
+            self._service.health(),
+            next(iter(self._service.open_events()), None),
+        )
         inputs = health.channels
         yield "info", "The box and its model.", "name model", [(hello.name, hello.model.id, 1)]
         yield "channel_info", "Each input's name.", "channel name", [(s.channel, s.name, 1) for s in inputs]

@@ -124,7 +124,9 @@ class MqttBridge:
         is_due = time.monotonic() - self._refreshed_at_s >= REFRESH_S or not self._sent
         if is_due:
             self._refreshed_at_s = time.monotonic()
-        values = home_assistant.readings(self._hello, self._service.health(), self._service.open_event())
+        values = home_assistant.readings(
+            self._hello, self._service.health(), next(iter(self._service.open_events()), None)
+        )
         for topic, value in values.items():
             has_changed, is_retained = self._sent.get(topic) != value, topic in _RETAINED
             # A level changes every second, which would swell Home Assistant's database.

@@ -14,6 +14,7 @@ from av.stream import Discard, Disposition
 from numpy.typing import NDArray
 
 from ssde_live.errors import AudioError
+from ssde_live.limits import MAX_RATE_HZ, MIN_RATE_HZ
 from ssde_live.sources import containers
 from ssde_live.sources.decoding import BlockCutter, decodable_tracks
 
@@ -24,8 +25,6 @@ SUFFIXES = frozenset({
     ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mts", ".oga", ".ogg", ".opus",
     ".rf64", ".ts", ".w64", ".wav", ".webm", ".wma", ".wv",
 })  # fmt: skip
-MIN_RATE_HZ = 4_000
-MAX_RATE_HZ = 768_000
 _TOLERANCE_S = 0.25  # an encoder's padding, or the few packets that are torn at a joint
 _STATE_THEIR_LENGTH = ("aiff", "au", "flac")  # for most others, FFmpeg guesses it from the bit rate
 _SILENCE_DBFS = -200.0

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from ssde_live.daemon.channel import Channel
 
 from ssde_live.config.settings import Settings
-from ssde_live.daemon.channel import Channel
 from ssde_live.errors import CalibrationError
 from ssde_live.loading import load_model
 from ssde_live.sources.source import Block

@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 
 import psutil
 import pytest
+from ssde_live.daemon.core import Daemon
 
 from ssde_live.config.settings import Settings
 from ssde_live.core.distance.estimator import Estimator
-from ssde_live.daemon.core import Daemon
 from ssde_live.loading import load_model
 from ssde_live.sources.replay import ReplaySource
 from support import sounds

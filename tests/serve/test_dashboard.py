@@ -4,8 +4,8 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-
 from ssde_live.analysis.clips import calibrate_from_clips
+
 from ssde_live.loading import load_model
 from support import sounds
 from support.browser import CHROMIUM, PHONE, chromium

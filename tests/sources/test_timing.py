@@ -3,7 +3,6 @@ import asyncio
 import numpy as np
 import pytest
 
-from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import FRAME_S
 from ssde_live.core.frames.framing import Framer
 from ssde_live.sources.files import AudioFile
@@ -17,10 +16,10 @@ from support import sounds
 @pytest.mark.parametrize("hop_s", [1, 0.6, 0.5, 0.3, 0.15])
 def test_a_live_frame_never_waits_for_another_block(rate_hz, hop_s):
     block = Block(np.zeros((1, round(block_s_for(hop_s) * rate_hz)), np.float32), rate_hz, 0, True)
-    framer, heard_s, waits_s = Framer(rate_hz, RATE_HZ, hop_s), 0, []
+    framer, heard_s, waits_s = Framer({1: None}, hop_s), 0, []
     for each in [block] * 200:
         heard_s += each.duration_s
-        waits_s += [heard_s - frame.offset_s - FRAME_S for frame in framer.push(each.samples[0])]
+        waits_s += [heard_s - frames[1].offset_s - FRAME_S for frames in framer.push(each.samples, rate_hz)]
     assert max(waits_s) == pytest.approx(0, abs=1e-4)
 
 

@@ -1,14 +1,21 @@
-"""Runs samples through one channel's pipeline."""
+"""Runs samples through a listener."""
 
-from ssde_live.core.distance.estimator import Estimator
 from ssde_live.core.distance.model import Observation
-from ssde_live.core.pipeline import Pipeline
+from ssde_live.core.listener import Listener
+from ssde_live.core.setup import InputSetup, Setup
 from support.card import RATE_HZ
 
 
-def listen(model, samples, *, rate_hz=RATE_HZ, hop_s=1.0, estimator=None):
-    pipeline = Pipeline(model, estimator or Estimator(model), hop_s)
-    return [heard.reading for heard in pipeline.push(samples, rate_hz)]
+def listen(model, samples, *, rate_hz=RATE_HZ, hop_s=1.0, estimator=None, threshold_dbfs=None):
+    """One input's readings."""
+    listener = Listener(
+        Setup(model=model, inputs={1: InputSetup(threshold_dbfs=threshold_dbfs)}, hop_s=hop_s)
+    )
+    listener.estimators[1] = estimator or listener.estimators[1]
+    readings = []
+    listener.observers.append(lambda moment: readings.append(moment.readings[1]))
+    listener.hear(samples[None], rate_hz)
+    return readings
 
 
 def estimates(readings):

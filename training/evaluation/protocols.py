@@ -13,12 +13,12 @@ from scipy import signal
 from ssde_live.training.corpus import Kind, Recording, Split, recordings
 
 from ssde_live.core.distance.calibration import CALIBRATION_HOP_S, Calibration, Take, fit_calibration
-from ssde_live.core.distance.estimator import Estimator
 from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.reading import Reading
 from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import FRAME_S, Floats
-from ssde_live.core.pipeline import Pipeline
+from ssde_live.core.listener import Listener
+from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import DataError
 
 FILE_RATE_HZ = 44_100
@@ -115,8 +115,13 @@ class Bench:
         hop_s: float = FRAME_S,
         calibration: Calibration | None = None,
     ) -> list[Reading]:
-        pipeline = Pipeline(self.model, Estimator(self.model, calibration=calibration), hop_s)
-        return [heard.reading for heard in pipeline.push(samples, rate_hz)]
+        listener = Listener(
+            Setup(model=self.model, inputs={1: InputSetup(calibration=calibration)}, hop_s=hop_s)
+        )
+        readings: list[Reading] = []
+        listener.observers.append(lambda moment: readings.append(moment.readings[1]))
+        listener.hear(samples[None], rate_hz)
+        return readings
 
     def _calibrate(self, responses: list[Recording], talker: Recording) -> Calibration:
         takes = []

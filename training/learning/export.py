@@ -11,7 +11,8 @@ from ssde_live.training.learning.dataset import Rows
 from ssde_live.training.learning.fitting import inputs, predict
 from ssde_live.training.learning.network import EMBEDDING_LAYER, Tensor
 
-from ssde_live.core.distance.model import METADATA_KEY, Metadata, Model
+from ssde_live.core.distance.model import Metadata, Model
+from ssde_live.core.network import METADATA_KEY
 from ssde_live.errors import ModelError
 from ssde_live.storage import keep_copy, write_atomically
 

@@ -4,8 +4,8 @@ from functools import cache
 
 from librosa.filters import mel
 
-from ssde_live.core.distance.model import FeatureKind, FeatureSettings
 from ssde_live.core.features import log_mel, smear
+from ssde_live.core.features.settings import FeatureKind, FeatureSettings
 
 
 @cache

@@ -9,9 +9,9 @@ from ssde_live.models import SHIPPED_WEIGHTS
 from ssde_live.training.learning.network import EMBEDDING_LAYER, build_network, load_weights
 from ssde_live.training.learning.optimiser import build_optimiser
 
-from ssde_live.core.distance.model import FeatureKind
 from ssde_live.core.features.log_mel import IMAGE_SHAPE
 from ssde_live.core.features.pattern import PATTERN_SHAPE
+from ssde_live.core.features.settings import FeatureKind
 
 
 @dataclass(frozen=True)

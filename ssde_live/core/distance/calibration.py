@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Annotated, Literal, Self
@@ -81,6 +82,10 @@ class Calibration(BaseModel):
                     f"The calibration was made on {what} {made_on!r}, but this is {what} {used_on!r}. "
                     f"Calibrate this {what}, or listen to that one."
                 )
+
+    def serves(self, channel: int, channels: Container[int]) -> bool:
+        """Given for a whole source, it serves the channel that it was made on, or else all."""
+        return self.channel == channel or self.channel is None or self.channel not in channels
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"

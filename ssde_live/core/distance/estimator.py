@@ -1,6 +1,7 @@
-"""One channel's pipeline: gate, model, room term or calibration, tracker."""
+"""One input's distances: model, room term or calibration, tracker."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,11 @@ import numpy as np
 from ssde_live.core.distance.belief import Belief, nearest_label_m
 from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model, Observation
-from ssde_live.core.distance.reading import Estimate, Fault, Reading
+from ssde_live.core.distance.reading import Estimate, Reading
 from ssde_live.core.distance.room import Room, RoomState
 from ssde_live.core.distance.tracker import Tracker
-from ssde_live.core.frames.frame import FRAME_S, Frame, without_offset
-from ssde_live.core.frames.gate import SILENCE_DBFS, Gate, Gating
+from ssde_live.core.frames.frame import Frame, without_dc
 
-_MOST_CLIPPED_SHARE = 0.001
 _MOST_NEAR_PEAK_SHARE = 0.06
 _LEAST_SNR_DB = 0.0
 _MOST_FRAME_SPREAD = 0.35
@@ -23,60 +22,63 @@ _UNUSABLE_SPREAD = 0.8  # about that of a blind guess
 
 
 class Estimator:
-    def __init__(
-        self,
-        model: Model,
-        *,
-        threshold_dbfs: float | None = None,
-        calibration: Calibration | None = None,
-        room: RoomState | None = None,
-    ) -> None:
-        """Without `threshold_dbfs` the gate follows the noise floor. Another model's `room` is ignored."""
+    def __init__(self, model: Model, *, calibration: Calibration | None = None) -> None:
         self.calibration = calibration
         self._model = model
-        self._gate = Gate(model.rate_hz, threshold_dbfs=threshold_dbfs)
-        self._room = Room(room.votes if room and room.model_id == model.id else None)
-        self._tracker = Tracker()
-        self._now_s = 0.0
-        self._last_offset_s = math.inf
+        self._room = Room()
+        # By known source, so that a television does not drag a talker's track to itself.
+        self._trackers: dict[str | None, Tracker] = defaultdict(Tracker)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.calibration is not None and not self._is_elsewhere()
 
     def room_state(self) -> RoomState:
         return RoomState(model_id=self._model.id, votes=replace(self._room.votes))
 
-    def process(self, frame: Frame) -> Reading:
-        """Offsets may start again from 0 after a gap in the stream."""
-        hop_s = frame.offset_s - self._last_offset_s if frame.offset_s > self._last_offset_s else FRAME_S
-        self._last_offset_s = frame.offset_s
-        self._now_s += hop_s
-        gating = self._gate.judge(frame.samples, self._now_s)
-        fault = fault_of(frame, gating)
+    def restore_room(self, room: RoomState | None) -> None:
+        """None, or another model's room, starts afresh."""
+        self._room = Room(room.votes if room and room.model_id == self._model.id else None)
+
+    def process(self, frame: Frame, *, teaches_room: bool = True, known_source: str | None = None) -> Reading:
         observation, estimate, usable, room_changed = None, None, False, False
-        if gating.passed:
-            observation = self._model.observe(frame.samples)
-            usable = not fault and _can_tell(frame, gating, observation)
-            room_changed = usable and self._room.learn(observation, min(hop_s, FRAME_S))
-            estimate = self._estimate(observation, usable)
+        if frame.gating.passed:
+            observation = self._model.observe(frame.features(self._model.extractor))
+            usable = not frame.fault and _can_tell(frame, observation)
+            if not usable:
+                observation = observation._replace(
+                    frame_spread=max(observation.frame_spread, _UNUSABLE_SPREAD)
+                )
+            room_changed = usable and teaches_room and self._room.learn(observation, frame.hop_s)
+            estimate = self._estimate(observation, usable, self._trackers[known_source], frame.offset_s)
         return Reading(
-            frame.offset_s,
-            gating.level_dbfs,
-            gating.threshold_dbfs,
-            fault,
-            room_changed,
-            observation,
-            estimate,
-            self._is_elsewhere(),
-            usable,
+            offset_s=frame.offset_s,
+            level_dbfs=frame.gating.level_dbfs,
+            threshold_dbfs=frame.gating.threshold_dbfs,
+            fault=frame.fault,
+            room_changed=room_changed,
+            observation=observation,
+            estimate=estimate,
+            calibration_set_aside=self._is_elsewhere(),
+            usable=usable,
         )
+
+    def start_track(self, reading: Reading, known_source: str | None = None) -> Reading:
+        """The latest reading again, as the first of a new sound: earlier ones have no part in `tracked_m`."""
+        self._trackers.clear()
+        if not reading.observation:
+            return reading
+        tracker = self._trackers[known_source]
+        estimate = self._estimate(reading.observation, reading.usable, tracker, reading.offset_s)
+        return replace(reading, estimate=estimate)
 
     def _is_elsewhere(self) -> bool:
         calibration = self.calibration
         return bool(calibration and self._room.is_not(calibration.room_term, calibration.log_rt60))
 
-    def _estimate(self, observation: Observation, usable: bool) -> Estimate:
-        if not usable:
-            observation = observation._replace(frame_spread=max(observation.frame_spread, _UNUSABLE_SPREAD))
+    def _estimate(self, observation: Observation, usable: bool, tracker: Tracker, now_s: float) -> Estimate:
         # The frame term is what is tracked, so that a better room term corrects the past as well.
-        tracked_term = self._tracker.update(observation.frame_term, observation.frame_spread, self._now_s)
+        tracked_term = tracker.update(observation.frame_term, observation.frame_spread, now_s)
         calibration, elsewhere = self.calibration, self._is_elsewhere()
         if calibration and not elsewhere:
             belief, tracked_log_m = calibration.belief(observation), calibration.log_m(tracked_term)
@@ -102,22 +104,14 @@ class Estimator:
             distance_m=distance_m,
             interval_m=belief.interval_m(),
             tracked_m=math.exp(tracked_log_m),
-            uncertain=elsewhere or torn or observation.frame_spread > _MOST_FRAME_SPREAD,
+            uncertain=torn or observation.frame_spread > _MOST_FRAME_SPREAD,
         )
 
 
-def _can_tell(frame: Frame, gating: Gating, observation: Observation) -> bool:
+def _can_tell(frame: Frame, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
-    height = np.abs(without_offset(frame.samples[::3]))
+    height = np.abs(without_dc(frame.samples[::3]))
     rank = -len(height) // 200  # not the very top: resampling overshoots at clipped edges
     peak = np.partition(height, rank)[rank]
     squashed = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)
-    return observation.novelty <= 1 and gating.snr_db >= _LEAST_SNR_DB and not squashed
-
-
-def fault_of(frame: Frame, gating: Gating) -> Fault | None:
-    if frame.broken:
-        return "broken"
-    if gating.level_dbfs <= SILENCE_DBFS:
-        return "dead"
-    return "clipping" if frame.clipped_share > _MOST_CLIPPED_SHARE else None
+    return observation.novelty <= 1 and frame.gating.snr_db >= _LEAST_SNR_DB and not squashed

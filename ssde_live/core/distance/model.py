@@ -1,30 +1,15 @@
-"""Runs an exported model. The ONNX file carries all that is needed to use it, and is checked on load."""
+"""The distance model: what one frame of one microphone tells. Its file is checked on load."""
 
-import hashlib
 import math
 from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
-import onnxruntime
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from ssde_live.core.features.log_mel import LogMelExtractor
-from ssde_live.core.features.pattern import PatternExtractor
-from ssde_live.core.features.smear import FeatureExtractor
-from ssde_live.core.frames.frame import Floats
+from ssde_live.core.features.settings import FeatureSettings
+from ssde_live.core.network import REBUILD, Network
 from ssde_live.errors import ModelError
-
-FeatureKind = Literal["smear-1", "pattern-1", "log-mel-1"]
-Extractor = FeatureExtractor | PatternExtractor | LogMelExtractor
-
-_EXTRACTORS: dict[FeatureKind, type[Extractor]] = {
-    "smear-1": FeatureExtractor,
-    "pattern-1": PatternExtractor,
-    "log-mel-1": LogMelExtractor,
-}
-METADATA_KEY = "ssde_live"
-_REBUILD = "Use a file that `ssde-train` exported, or leave --model out to use the shipped one."
 
 
 class Observation(NamedTuple):
@@ -49,14 +34,6 @@ class Observation(NamedTuple):
 _SCALARS = len(Observation._fields) - 1
 
 
-class FeatureSettings(BaseModel):
-    kind: FeatureKind
-    mel_filters: list[list[float]]
-
-    def extractor(self) -> Extractor:
-        return _EXTRACTORS[self.kind](np.array(self.mel_filters, np.float32))
-
-
 class Metadata(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -69,43 +46,22 @@ class Model:
     """Holds no state between frames, so channels can share one."""
 
     def __init__(self, onnx_bytes: bytes, name: str) -> None:
-        self.name = name
-        self.id = hashlib.sha256(onnx_bytes).hexdigest()[:16]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(onnx_bytes, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"The model {name} is damaged or is not an ONNX file. {_REBUILD}") from error
-        metadata = self._read_metadata()
+        self._network = Network(onnx_bytes, name)
+        self.name, self.id = name, self._network.id
+        metadata = self._network.metadata(Metadata)
         self.labels_m = tuple(sorted(metadata.labels_m))
         self.log_boundaries = [math.log((near + far) / 2) for near, far in pairwise(self.labels_m)]
         try:
-            self._extract = metadata.features.extractor()
-            self.rate_hz = self._extract.rate_hz
-            trial = self.observe(np.random.default_rng(0).standard_normal(self.rate_hz, np.float32))
+            self.extractor = metadata.features.extractor()
+            noise = np.random.default_rng(0).standard_normal(self.extractor.rate_hz, np.float32)
+            trial = self.observe(self.extractor(noise))
         except Exception as error:
-            raise ModelError(f"The model {name} does not fit its own feature settings. {_REBUILD}") from error
+            raise ModelError(f"The model {name} does not fit its own feature settings. {REBUILD}") from error
         if not np.isfinite(trial[:_SCALARS]).all() or len(trial.probabilities) not in (0, len(self.labels_m)):
-            raise ModelError(f"The model {name} has damaged weights. {_REBUILD}")
+            raise ModelError(f"The model {name} has damaged weights. {REBUILD}")
 
-    def observe(self, samples: Floats) -> Observation:
-        """`samples` is one frame at `rate_hz`."""
-        inputs = {name: value[None] for name, value in self._extract(samples)._asdict().items()}
-        values = self._session.run(None, inputs)[0][0].tolist()
+    def observe(self, features: object) -> Observation:
+        """`features` are one frame's, from `extractor`."""
+        [output] = self._network.run(features).values()
+        values = output.tolist()
         return Observation._make([*values[:_SCALARS], tuple(values[_SCALARS:])])
-
-    def _read_metadata(self) -> Metadata:
-        text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
-        if text is None:
-            raise ModelError(f"The model {self.name} was not made for ssde-live. {_REBUILD}")
-        try:
-            return Metadata.model_validate_json(text)
-        except ValidationError as error:
-            key = ".".join(map(str, error.errors()[0]["loc"]))
-            raise ModelError(
-                f"The model {self.name} has a '{key}' that this release does not know. "
-                "Upgrade ssde-live, or export the model again with this release."
-            ) from error

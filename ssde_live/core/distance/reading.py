@@ -1,11 +1,12 @@
-"""What the pipeline makes of a frame."""
+"""What the distance stage makes of a frame."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from ssde_live.core.distance.model import Observation
+from ssde_live.core.frames.frame import Fault
 
-Fault = Literal["dead", "clipping", "broken"]
+Method = Literal["reverberation", "geometry"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class Estimate:
     """Holds the true distance 80% of the time."""
     tracked_m: float
     uncertain: bool
+    method: Method = "reverberation"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,8 @@ class Reading:
     """This and `estimate` are None when the gate held the frame back."""
     estimate: Estimate | None = None
     calibration_set_aside: bool = False
-    """The room does not sound like the calibration's, so estimates ignore that and are uncertain."""
+    """The room does not sound like the calibration's, so estimates ignore that."""
     usable: bool = False
     """A sound clean and familiar enough to learn the room from, or to calibrate with."""
+    processing: str | None = None
+    """What seems to be done to the audio that spoils distances, and the fix."""

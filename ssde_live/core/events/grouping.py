@@ -1,132 +1,121 @@
-"""Groups the frames of all channels into events: one for each sound, however many microphones hear it."""
+"""Groups a source's moments into events, one at a time, and tells of their zones and alerts."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 
-from ssde_live.core.distance.reading import Reading
-from ssde_live.core.events.motion import Course, Motion
-from ssde_live.core.events.nearest import Nearest, comparable
-from ssde_live.core.events.zones import Occupancy, Zone
-from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.events.alerts import Alarms, Rule
+from ssde_live.core.events.sound import Sound, is_background
+from ssde_live.core.events.zones import Zone
+from ssde_live.core.messages import Alert, Event, ZoneCrossed
+from ssde_live.core.moment import Moment
 
-Phase = Literal["start", "update", "end"]
+EventMessage = Event | ZoneCrossed | Alert
 
-QUIET_S = 3.0
 _WORTH_TELLING = 0.1  # a change of log distance
 _TOLD_EVERY_S = 10.0
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    """An event as it stands."""
-
-    phase: Phase
-    duration_s: float
-    channels: tuple[int, ...]
-    nearest_channel: int
-    tracked_m: float
-    closest_m: float
-    peak_dbfs: float
-    motion: Motion
-    uncertain: bool
-    """No frame so far could tell the distance."""
-    zones: tuple[str, ...]
-    current_zones: tuple[str, ...]
+_ONSET_S = 2.0  # of a sound whose kind shows only later
+_SURE_OF_KIND = 0.7
+_LEAP = 0.8  # in log distance, from one frame to the next: farther than anyone walks
 
 
 class EventGrouper:
-    def __init__(self, zones: Sequence[Zone] = (), quiet_s: float = QUIET_S) -> None:
+    def __init__(
+        self,
+        *,
+        source: str,
+        names: Mapping[int, str],
+        zones: Sequence[Zone],
+        rules: Sequence[Rule],
+        quiet_s: float,
+        next_id: Callable[[], int],
+    ) -> None:
+        self._source = source
+        self._names = names
         self._zones = zones
         self._quiet_s = quiet_s
-        self._sound: _Sound | None = None
-        self._told: Report | None = None
+        self._next_id = next_id
+        self._alarms = Alarms(rules, zones, source, names, next_id)
+        self._sound: Sound | None = None
+        self._told: Event | None = None
 
-    def hear(
-        self, readings: Mapping[int, Reading], now_s: float, *, are_calibrated: bool = False
-    ) -> Report | None:
-        """Takes each channel's frame that starts at `now_s`. Returns a report if there is news."""
-        if not any(reading.estimate for reading in readings.values()):
-            has_ended = self._sound and now_s - self._sound.last_s >= self._quiet_s - 1e-6
-            return self.end() if has_ended else None
-        self._sound = self._sound or _Sound(self._zones, self._quiet_s, now_s)
-        report = self._sound.hear(readings, now_s, are_calibrated)
-        if self._told is None:
-            report = replace(report, phase="start")
-        elif not _is_news(report, self._told):
-            return None
-        self._told = report
-        return report
+    def starts_event(self, moment: Moment) -> bool:
+        """Whether this is the first frame of a sound: after quiet, or of another source or kind."""
+        sound = self._sound
+        if not moment.estimates or sound is None:
+            return bool(moment.estimates)
+        if self._is_passed_over(moment):
+            return False
+        if moment.known_source != sound.known_source:
+            return True
+        if moment.kind != sound.kind and not sound.known_source:
+            return sound.kind != "other" or sound.duration_s > _ONSET_S
+        if None not in (moment.track_id, sound.track_id):
+            return moment.track_id != sound.track_id
+        estimate = moment.estimates.get(sound.nearest_channel)
+        if sound.is_background or not sound.sure_m or not estimate or estimate.uncertain:
+            return False
+        return abs(math.log(estimate.distance_m / sound.sure_m[sound.nearest_channel])) > _LEAP
 
-    def end(self) -> Report | None:
-        """End the event now, if there is one."""
-        sound, self._sound, self._told = self._sound, None, None
-        return sound.summary() if sound else None
-
-
-class _Sound:
-    def __init__(self, zones: Sequence[Zone], quiet_s: float, now_s: float) -> None:
-        self.last_s = -math.inf
-        self._began_s = now_s
-        self._quiet_s = quiet_s
-        self._nearest = Nearest()
-        self._occupancy = Occupancy(zones)
-        self._courses: dict[int, Course] = defaultdict(Course)
-        self._heard_at_s: dict[int, float] = {}
-        self._tracked_m: dict[int, float] = {}
-        self._sure_m: dict[int, float] = {}  # of the channels that have had a frame that could tell
-        self._closest_m = math.inf
-        self._peak_dbfs = -math.inf
-
-    def hear(self, readings: Mapping[int, Reading], now_s: float, are_calibrated: bool) -> Report:
-        estimates = {channel: each.estimate for channel, each in readings.items() if each.estimate}
-        beliefs = comparable(readings, are_calibrated=are_calibrated)
-        nearest = self._nearest.update(beliefs, min(max(now_s - self.last_s, 0.01), FRAME_S))
-        self.last_s = now_s
-        for channel, estimate in estimates.items():
-            self._heard_at_s[channel], self._tracked_m[channel] = now_s, estimate.tracked_m
-            self._peak_dbfs = max(self._peak_dbfs, readings[channel].level_dbfs)
-            # After such a frame the tracker can be trusted: it gives uncertain ones little weight.
-            if not estimate.uncertain or channel in self._sure_m:
-                self._sure_m[channel] = estimate.tracked_m
-                self._closest_m = min(self._closest_m, estimate.tracked_m)
-                self._courses[channel].update(estimate.tracked_m, now_s)
-        still_heard_m = {
-            channel: distance_m
-            for channel, distance_m in self._sure_m.items()
-            if now_s - self._heard_at_s[channel] < self._quiet_s
-        }
-        self._occupancy.update(still_heard_m, nearest, now_s)
-        return self._report("update", nearest, self._courses[nearest].motion)
-
-    def summary(self) -> Report:
-        nearest = self._nearest.overall()
-        return self._report("end", nearest, self._courses[nearest].overall())
-
-    def _report(self, phase: Phase, nearest: int, motion: Motion) -> Report:
-        tracked_m = self._sure_m.get(nearest) or min(self._sure_m.values(), default=self._tracked_m[nearest])
-        return Report(
-            phase=phase,
-            duration_s=self.last_s - self._began_s + FRAME_S,
-            channels=tuple(sorted(self._tracked_m)),
-            nearest_channel=nearest,
-            tracked_m=tracked_m,
-            closest_m=self._closest_m if self._sure_m else tracked_m,
-            peak_dbfs=self._peak_dbfs,
-            motion=motion,
-            uncertain=not self._sure_m,
-            zones=self._occupancy.visited,
-            current_zones=() if phase == "end" else self._occupancy.current,
+    def add(self, moment: Moment, *, is_start: bool, now: datetime | None) -> list[EventMessage]:
+        """Takes every moment, quiet ones too. `is_start` is what `starts_event` said of it."""
+        if not is_start and (not moment.estimates or self._is_passed_over(moment)):
+            has_ended = self._sound and moment.offset_s - self._sound.last_s >= self._quiet_s - 1e-6
+            return self.end() if has_ended else []
+        messages = self.end() if is_start else []
+        sound = self._sound = self._sound or Sound(
+            self._next_id(), moment, self._zones, self._names, self._quiet_s
         )
+        sound.add(moment)
+        alerts = self._alarms.check(sound, moment, now)
+        sound.alerts += [each.alert for each in alerts if each.alert not in sound.alerts]
+        event = sound.report("update" if self._told else "start", self._source)
+        if self._told is None or _is_news(event, self._told):
+            event.offset_s = sound.first.offset_s
+            messages += [event, *self._crossings(event, moment.offset_s)]
+            self._told = event
+        return [*messages, *alerts]
+
+    def end(self) -> list[EventMessage]:
+        """End the event now, if there is one."""
+        if self._sound is None:
+            return []
+        event = self._sound.report("end", self._source)
+        event.offset_s = self._sound.first.offset_s
+        crossings = self._crossings(event, event.offset_s + event.duration_s)
+        self._sound = self._told = None
+        return [*crossings, event]  # so that crossings stand between their event's start and end
+
+    def _is_passed_over(self, moment: Moment) -> bool:
+        """A frame that neither belongs to the event nor ends it, such as the TV between two sentences."""
+        sound = self._sound
+        if sound is None or (moment.kind, moment.known_source) == (sound.kind, sound.known_source):
+            return False
+        if is_background(moment.kind, moment.known_source):
+            return not sound.is_background or (sound.known_source is not None and not moment.known_source)
+        return not sound.is_background and moment.kind_probability < _SURE_OF_KIND
+
+    def _crossings(self, event: Event, offset_s: float) -> list[ZoneCrossed]:
+        before = self._told.current_zones if self._told else ()
+        return [
+            ZoneCrossed(
+                offset_s=offset_s,
+                source=self._source,
+                zone=zone,
+                action="leave" if zone in before else "enter",
+                event_id=event.id,
+                kind=event.kind,
+            )
+            for zone in dict.fromkeys([*before, *event.current_zones])
+            if (zone in before) != (zone in event.current_zones)
+        ]
 
 
-def _is_news(report: Report, told: Report) -> bool:
-    names = ("nearest_channel", "motion", "uncertain", "current_zones")
+def _is_news(event: Event, told: Event) -> bool:
+    names = ("nearest_channel", "motion", "uncertain", "current_zones", "kind", "minor", "alerts")
     return (
-        any(getattr(report, name) != getattr(told, name) for name in names)
-        or round(report.closest_m, 1) != round(told.closest_m, 1)
-        or abs(math.log(report.tracked_m / told.tracked_m)) > _WORTH_TELLING
-        or report.duration_s - told.duration_s >= _TOLD_EVERY_S
+        any(getattr(event, name) != getattr(told, name) for name in names)
+        or round(event.closest_m, 1) != round(told.closest_m, 1)
+        or abs(math.log(event.tracked_m / told.tracked_m)) > _WORTH_TELLING
+        or event.duration_s - told.duration_s >= _TOLD_EVERY_S
     )

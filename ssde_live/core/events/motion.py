@@ -2,9 +2,8 @@
 
 import math
 from collections import deque
-from typing import Literal
 
-Motion = Literal["approaching", "receding", "still"]
+from ssde_live.core.messages import Motion
 
 _SETTLING_S = 2.0  # until then the tracked distance moves because it is finding the source
 _WINDOW_S = 6.0
@@ -12,7 +11,7 @@ _WINDOW_S = 6.0
 _STARTS, _GOES_ON = 0.2, 0.1
 
 
-class Course:
+class Trend:
     """One sound's tracked distance from one microphone."""
 
     def __init__(self) -> None:

@@ -2,27 +2,28 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ssde_live.core.distance.belief import Belief
-from ssde_live.core.distance.reading import Reading
+from ssde_live.core.moment import Moment
 
 _RECENT_S = 4.0
 _SWITCH_MARGIN = 0.1  # in log distance
-_FAULTY_SPREAD = 0.8
+_FORGOTTEN = 1e-6  # a weight that stops fading before it reaches 0
 
 
-def comparable(readings: Mapping[int, Reading], *, are_calibrated: bool) -> dict[int, Belief]:
+def comparable(moment: Moment) -> dict[int, Belief]:
     """What each channel that hears the sound says of its log distance, less a constant that all share.
 
     Microphones in one room share its term, so their separate guesses at it would only add noise.
     """
+    are_true = moment.are_calibrated or all(each.method == "geometry" for each in moment.estimates.values())
     return {
         channel: Belief(
-            math.log(each.estimate.distance_m) if are_calibrated else each.observation.frame_term,
-            max(each.observation.frame_spread, _FAULTY_SPREAD if each.fault else 0),
+            math.log(each.estimate.distance_m) if are_true else each.observation.frame_term,
+            each.observation.frame_spread,
         )
-        for channel, each in readings.items()
+        for channel, each in moment.readings.items()
         if each.estimate and each.observation
     }
 
@@ -36,19 +37,20 @@ class _Evidence:
 
     def add(self, beliefs: Mapping[int, Belief], seconds: float, kept_share: float = 1.0) -> None:
         for channel in self._weights:
-            self._weights[channel] *= kept_share
-            self._sums[channel] *= kept_share
+            if self._weights[channel] > _FORGOTTEN:
+                self._weights[channel] *= kept_share
+                self._sums[channel] *= kept_share
         for channel, belief in beliefs.items():
             weight = seconds / belief.spread**2
             self._weights[channel] += weight
             self._sums[channel] += weight * belief.log_m
 
-    def bounds(self) -> dict[int, float]:
+    def bounds(self, among: Collection[int]) -> dict[int, float]:
         """The mean plus its standard error, so that one stray frame on a far channel does not win."""
         return {
             channel: self._sums[channel] / weight + 1 / math.sqrt(weight)
             for channel, weight in self._weights.items()
-            if weight > 1e-9
+            if channel in among or not among
         }
 
 
@@ -59,16 +61,19 @@ class Nearest:
         self._recent, self._whole = _Evidence(), _Evidence()
         self._channel = 0
 
-    def update(self, beliefs: Mapping[int, Belief], seconds: float) -> int:
-        """Takes `seconds` of new sound, as at least one channel heard it. Returns the nearest one now."""
+    def update(self, beliefs: Mapping[int, Belief], seconds: float, *, among: Collection[int]) -> int:
+        """Takes `seconds` of new sound, as at least one channel heard it. Returns the nearest one now.
+
+        Only a channel `among` those that could tell the distance is chosen, unless there is none.
+        """
         self._recent.add(beliefs, seconds, math.exp(-seconds / _RECENT_S))
         self._whole.add(beliefs, seconds)
-        bounds = self._recent.bounds()
+        bounds = self._recent.bounds(among)
         best = min(bounds, key=bounds.__getitem__)
         if bounds[best] < bounds.get(self._channel, math.inf) - _SWITCH_MARGIN:
             self._channel = best
         return self._channel
 
-    def overall(self) -> int:
-        bounds = self._whole.bounds()
+    def overall(self, *, among: Collection[int]) -> int:
+        bounds = self._whole.bounds(among)
         return min(bounds, key=bounds.__getitem__)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssde_live.core.features.smear import BOTTOM_HZ, RATE_HZ, TOP_HZ, FeatureExtractor
-from ssde_live.core.frames.frame import Floats, without_offset
+from ssde_live.core.frames.frame import Floats, without_dc
 
 PATTERN_SHAPE = (1280,)  # 80 ms
 
@@ -33,7 +33,7 @@ class PatternExtractor:
         self._band = np.interp(np.fft.rfftfreq(_FFT, 1 / RATE_HZ), edges_hz, [0, 1, 1, 0])
 
     def __call__(self, samples: Floats) -> PatternFeatures:
-        magnitude = np.abs(np.fft.rfft(without_offset(samples) * self._window, _FFT))
+        magnitude = np.abs(np.fft.rfft(without_dc(samples) * self._window, _FFT))
         log_magnitude = np.log(magnitude / (magnitude.mean() + 1e-20) + 1e-5)
         ripple = (log_magnitude - np.average(log_magnitude, weights=self._band)) * self._band
         cepstrum = np.fft.irfft(ripple)[_FIRST_DELAY : _FIRST_DELAY + PATTERN_SHAPE[0]]

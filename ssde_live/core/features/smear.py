@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssde_live.core.frames.frame import Floats, without_offset
+from ssde_live.core.frames.frame import RATE_HZ as RATE_HZ
+from ssde_live.core.frames.frame import Floats, without_dc
 
 # Nothing above TOP_HZ is used, so every source of 16 kHz or more gives the same features.
-RATE_HZ = 16_000
 BOTTOM_HZ = 80.0
 TOP_HZ = 7_300.0
 LONG_FFT = 1024
@@ -55,7 +55,7 @@ class FeatureExtractor:
         self._cepstra = _Cepstra(self._mel)
 
     def __call__(self, samples: Floats) -> Features:
-        centred = without_offset(samples)
+        centred = without_dc(samples)
         centred *= np.float32(1 / np.sqrt(centred @ centred / len(centred) + 1e-20))
         # A window more at each end, because a step is compared with its neighbours.
         windows = _windows(centred, LONG_FFT, hop=STEP, count=STEPS + 2) * self._window

@@ -1,13 +1,10 @@
 """The energy gate: which frames hold a sound, as against the room's steady noise."""
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
-from ssde_live.core.frames.frame import Floats, without_offset
-
-SILENCE_DBFS = -120.0
+from ssde_live.core.frames.frame import SILENCE_DBFS, Floats, Gating, without_dc
 
 _MARGIN_DB = 4.5  # the most that still passes nine in ten frames of speech at 5 dB SNR
 _STEADY_DB = 1.5
@@ -15,18 +12,6 @@ _MEMORY_S = 10.0
 _BLOCKS = 20
 _SLICE_S = 0.004
 _DEAD_POWER = 1e-14
-
-
-class Gating(NamedTuple):
-    level_dbfs: float
-    threshold_dbfs: float
-    """The level that this frame had to reach."""
-    snr_db: float
-    """Against the noise floor, rumble aside."""
-
-    @property
-    def passed(self) -> bool:
-        return self.level_dbfs >= self.threshold_dbfs and self.level_dbfs > SILENCE_DBFS
 
 
 class Gate:
@@ -41,7 +26,7 @@ class Gate:
 
     def judge(self, samples: Floats, now_s: float) -> Gating:
         """`now_s` never runs backwards."""
-        centred = without_offset(samples)
+        centred = without_dc(samples)
         level_dbfs = _db(float(centred @ centred) / len(centred))
         length = len(self._trends)
         slices = centred[: len(centred) // length * length].reshape(-1, length)

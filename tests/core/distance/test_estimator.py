@@ -63,7 +63,7 @@ def test_gain_offset_format_and_rate_do_not_move_the_distance(model, data_dir, t
     ],
 )
 def test_a_frame_that_cannot_tell_is_uncertain(model, samples):
-    heard = estimates(listen(model, samples, estimator=Estimator(model, threshold_dbfs=-70)))
+    heard = estimates(listen(model, samples, threshold_dbfs=-70))
     assert [estimate.uncertain for estimate in heard] == [True] * 6
 
 
@@ -82,10 +82,13 @@ def test_the_room_term_carries_over_only_with_its_own_model(model):
     first = Estimator(model)
     listen(model, talk(12), estimator=first)
     state = first.room_state()
-    assert Estimator(model, room=state).room_state() == state
+    second = Estimator(model)
+    second.restore_room(state)
+    assert second.room_state() == state
     assert state.votes.seconds > 8
     foreign = state.model_copy(update={"model_id": "another"})
-    assert Estimator(model, room=foreign).room_state().votes.seconds == 0
+    second.restore_room(foreign)
+    assert second.room_state().votes.seconds == 0
 
 
 def test_a_calibration_sets_the_scale(model):
@@ -98,5 +101,5 @@ def test_a_calibration_from_a_very_different_room_is_not_trusted(model):
     calibration = fit_calibration([Take(5, listen(model, talk(8)))], model)
     elsewhere = calibration.model_copy(update={"log_rt60": calibration.log_rt60 + 1.2})
     last = estimates(listen(model, talk(40), estimator=Estimator(model, calibration=elsewhere)))[-1]
-    assert last.uncertain
-    assert last.distance_m == estimates(listen(model, talk(40)))[-1].distance_m
+    uncalibrated = estimates(listen(model, talk(40)))[-1]
+    assert (last.distance_m, last.uncertain) == (uncalibrated.distance_m, uncalibrated.uncertain)

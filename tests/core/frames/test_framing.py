@@ -8,8 +8,8 @@ from ssde_live.core.frames.framing import Framer
 
 
 def frames_of(samples, rate_hz, hop_s=1.0, cuts=()):
-    framer = Framer(rate_hz, 16_000, hop_s)
-    return [frame for block in np.split(samples, cuts) for frame in framer.push(block)]
+    framer = Framer({1: None}, hop_s)
+    return [frames[1] for block in np.split(samples, cuts) for frames in framer.push(block[None], rate_hz)]
 
 
 @given(
@@ -25,7 +25,7 @@ def test_frames_do_not_depend_on_how_the_stream_was_cut(rate_hz, hop_s, cuts):
     for one, other in zip(whole, pieces, strict=True):
         assert len(one.samples) == 16_000
         np.testing.assert_allclose(one.samples, other.samples, atol=1e-5)
-        assert one.clipped_share == pytest.approx(other.clipped_share, abs=1e-3)
+        assert (one.fault, one.gating) == (other.fault, pytest.approx(other.gating, abs=1e-3))
 
 
 def test_faults_are_put_on_the_frame_that_holds_them():
@@ -33,14 +33,23 @@ def test_faults_are_put_on_the_frame_that_holds_them():
     samples[50_000:50_441] = 1
     samples[100_000], samples[100_001] = np.nan, np.inf
     frames = frames_of(samples, 44_100)
-    assert [frame.clipped_share for frame in frames] == pytest.approx([0, 0.01, 0, 0], abs=1e-4)
-    assert [frame.broken for frame in frames] == [False, False, True, False]
+    assert [frame.fault for frame in frames] == [None, "clipping", "broken", None]
     assert all(np.isfinite(frame.samples).all() for frame in frames)
 
 
 def test_float_audio_past_full_scale_is_not_taken_for_clipped():
     (frame,) = frames_of(np.random.default_rng(0).normal(0, 1, 44_100), 44_100)
-    assert frame.clipped_share < 2e-4
+    assert frame.fault is None
+
+
+def test_no_frame_spans_a_gap_and_offsets_count_it():
+    framer, block = Framer({1: None, 3: None}), np.random.default_rng(0).normal(0, 0.1, (2, 12_000))
+    assert framer.push(block, 16_000) == []
+    framer.skip(100)
+    assert framer.push(block, 16_000) == []
+    [frames] = framer.push(block, 16_000)
+    assert list(frames) == [1, 3] and frames[3].offset_s == 100.75
+    np.testing.assert_allclose(frames[3].samples[:12_000], block[1], atol=1e-6)
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 11_025, 44_100, 44_101, 48_000, 192_000])

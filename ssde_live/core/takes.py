@@ -1,12 +1,11 @@
 """Collects one calibration take, from a card or a file. It keeps readings, never audio."""
 
 from ssde_live.core.distance.calibration import CALIBRATION_HOP_S, Take, check_take
-from ssde_live.core.distance.estimator import Estimator
 from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.reading import Reading
 from ssde_live.core.frames.frame import Floats
-from ssde_live.core.messages import TakeInfo
-from ssde_live.core.pipeline import Pipeline
+from ssde_live.core.listener import Listener
+from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import CalibrationError
 
 
@@ -20,14 +19,18 @@ class TakeRecorder:
         self.refusal: str | None = None
         self._duration_s = duration_s
         self._heard_s = 0.0
-        self._pipeline = Pipeline(model, Estimator(model, threshold_dbfs=threshold_dbfs), CALIBRATION_HOP_S)
+        inputs = {1: InputSetup(threshold_dbfs=threshold_dbfs)}
+        self._listener = Listener(Setup(model=model, inputs=inputs, hop_s=CALIBRATION_HOP_S))
+        self._listener.observers.append(lambda moment: self.readings.append(moment.readings[1]))
 
     @property
     def is_recording(self) -> bool:
         return self.take is None and self.refusal is None
 
     def push(self, samples: Floats, rate_hz: int, *, follows_gap: bool = False) -> None:
-        self.readings += [h.reading for h in self._pipeline.push(samples, rate_hz, follows_gap=follows_gap)]
+        if follows_gap:
+            self._listener.skip(0)
+        self._listener.hear(samples[None], rate_hz)
         self._heard_s += len(samples) / rate_hz
         if self._heard_s >= self._duration_s - 1e-6:
             self.end()
@@ -42,10 +45,6 @@ class TakeRecorder:
         else:
             self.take = take
 
-    def info(self) -> TakeInfo:
-        return TakeInfo(
-            distance_m=self.distance_m,
-            state="recording" if self.is_recording else "done" if self.take else "refused",
-            progress=min(self._heard_s / self._duration_s, 1.0),
-            reason=self.refusal,
-        )
+    @property
+    def progress(self) -> float:
+        return min(self._heard_s / self._duration_s, 1.0)

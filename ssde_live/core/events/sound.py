@@ -1,0 +1,121 @@
+"""One sound from its first frame to its last, however many microphones hear it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from ssde_live.core.events.motion import Trend
+from ssde_live.core.events.nearest import Nearest, comparable
+from ssde_live.core.events.zones import Occupancy, Zone
+from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.messages import Event, Phase, TrackPoint
+from ssde_live.core.moment import Moment
+
+MOST_TRACK_POINTS = 64  # a longer track keeps every other point
+
+
+class Sound:
+    def __init__(
+        self, event_id: int, first: Moment, zones: Sequence[Zone], names: Mapping[int, str], quiet_s: float
+    ) -> None:
+        self.id = event_id
+        self.first = first
+        self.last_s = -math.inf
+        self.kind = first.kind
+        self.known_source = first.known_source
+        self.track_id = first.track_id
+        self.nearest_channel = 0
+        self.sure_m: dict[int, float] = {}
+        """The tracked distance from each input that has had a frame that could tell."""
+        self.occupancy = Occupancy(zones, names, first)
+        self.alerts: list[str] = []
+        self._names = names
+        self._quiet_s = quiet_s
+        self._nearest = Nearest()
+        self._trends: dict[int, Trend] = defaultdict(Trend)
+        self._heard_at_s: dict[int, float] = {}
+        self._tracked_m: dict[int, float] = {}
+        self._closest_m = math.inf
+        self._peak_dbfs = -math.inf
+        self._position_m, self._radius_m = first.position_m, first.radius_m
+        self._track: list[TrackPoint] = []
+        self._point_every_s = FRAME_S
+
+    @property
+    def duration_s(self) -> float:
+        return self.last_s - self.first.offset_s + FRAME_S
+
+    @property
+    def is_background(self) -> bool:
+        return is_background(self.kind, self.known_source)
+
+    def add(self, moment: Moment) -> None:
+        now_s = self.last_s = moment.offset_s
+        if self.kind == "other":
+            self.kind = moment.kind  # its first frames held too little of it to tell
+        if moment.track_id is not None:
+            self.track_id = moment.track_id
+        if moment.position_m:
+            self._position_m, self._radius_m = moment.position_m, moment.radius_m
+        for channel, estimate in moment.estimates.items():
+            self._heard_at_s[channel], self._tracked_m[channel] = now_s, estimate.tracked_m
+            self._peak_dbfs = max(self._peak_dbfs, moment.readings[channel].level_dbfs)
+            # After such a frame the tracker can be trusted: it gives uncertain ones little weight.
+            if not estimate.uncertain or channel in self.sure_m:
+                self.sure_m[channel] = estimate.tracked_m
+                self._closest_m = min(self._closest_m, estimate.tracked_m)
+                self._trends[channel].update(estimate.tracked_m, now_s)
+        self.nearest_channel = self._nearest.update(comparable(moment), moment.hop_s, among=self.sure_m)
+        if moment.nearest_channel in self.sure_m:
+            self.nearest_channel = moment.nearest_channel
+        if not self.known_source:
+            still_heard = (n for n in self.sure_m if now_s - self._heard_at_s[n] < self._quiet_s)
+            self.occupancy.update(moment, {n: self.sure_m[n] for n in still_heard}, self.nearest_channel)
+        self._extend_track(moment)
+
+    def report(self, phase: Phase, source: str) -> Event:
+        """As it stands or, at the end, as a whole."""
+        has_ended = phase == "end"
+        nearest = self._nearest.overall(among=self.sure_m) if has_ended else self.nearest_channel
+        trend = self._trends[nearest]
+        return Event(
+            id=self.id,
+            phase=phase,
+            source=source,
+            started=self.first.stamp(),
+            ended=self.first.stamp(self.duration_s) if has_ended else None,
+            duration_s=self.duration_s,
+            channels=tuple(sorted(self._tracked_m)),
+            nearest_channel=nearest,
+            nearest_name=self._names[nearest],
+            tracked_m=self._tracked_m[nearest],
+            closest_m=min(self._closest_m, self._tracked_m[nearest]),
+            peak_dbfs=self._peak_dbfs,
+            motion=trend.overall() if has_ended else trend.motion,
+            uncertain=not self.sure_m,
+            zones=self.occupancy.visited,
+            current_zones=() if has_ended else tuple(self.occupancy.current),
+            kind=self.kind,
+            known_source=self.known_source,
+            minor=self.is_background and not self.occupancy.visits and not self.alerts,
+            position_m=self._position_m,
+            radius_m=self._radius_m,
+            alerts=tuple(dict.fromkeys(self.alerts)),
+            visits=tuple(self.occupancy.visits),
+            track=tuple(self._track) if has_ended else (),
+        )
+
+    def _extend_track(self, moment: Moment) -> None:
+        after_s = moment.offset_s - self.first.offset_s
+        is_due = not self._track or after_s - self._track[-1].after_s >= self._point_every_s - 1e-6
+        if is_due and self.sure_m:
+            distance_m = self.sure_m[self.nearest_channel]
+            self._track.append(
+                TrackPoint(after_s=after_s, distance_m=distance_m, position_m=moment.position_m)
+            )
+            if len(self._track) > MOST_TRACK_POINTS:
+                self._track, self._point_every_s = self._track[::2], 2 * self._point_every_s
+
+
+def is_background(kind: str | None, known_source: str | None) -> bool:
+    return kind == "other" or known_source is not None

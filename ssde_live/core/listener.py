@@ -1,0 +1,116 @@
+"""The one way from samples to messages. The daemon, `analyze`, calibration and the library all take it.
+
+frames → gate → features → distance, kind, known source → position → tracks → events, alerts
+"""
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.events.grouping import EventGrouper
+from ssde_live.core.frames.frame import Floats, Frame
+from ssde_live.core.frames.framing import Framer
+from ssde_live.core.messages import Prediction, RoomChanged, SoundMessage, label_text, stamp
+from ssde_live.core.moment import Moment
+from ssde_live.core.setup import Setup
+
+
+class Listener:
+    """Hears all inputs of one source. It does no I/O and reads no clock: callers say what time it is."""
+
+    def __init__(self, setup: Setup, *, next_id: Callable[[], int] | None = None) -> None:
+        """`next_id` numbers events and alerts, where several listeners must not share a number."""
+        self.setup = setup
+        self.is_paused = False
+        """While it is, frames are still heard, but give no predictions or events."""
+        self.observers: list[Callable[[Moment], None]] = []
+        """Each is shown every moment, quiet ones too."""
+        self.estimators = {
+            channel: Estimator(setup.model, calibration=each.calibration)
+            for channel, each in setup.inputs.items()
+        }
+        self._framer = Framer({n: each.threshold_dbfs for n, each in setup.inputs.items()}, setup.hop_s)
+        self._events = EventGrouper(
+            source=setup.source,
+            names=setup.names,
+            zones=setup.zones,
+            rules=setup.rules,
+            quiet_s=setup.quiet_s,
+            next_id=next_id or itertools.count(1).__next__,
+        )
+        self._seq = itertools.count(1)
+
+    def hear(self, samples: Floats, rate_hz: int, now: datetime | None = None) -> list[SoundMessage]:
+        """Takes a block of (channels, samples). `now` is the local time of its last sample, if it is live."""
+        messages: list[SoundMessage] = []
+        for frames in self._framer.push(samples, rate_hz):
+            moment = self._measure(frames, now)
+            is_start = not self.is_paused and self._events.starts_event(moment)
+            if is_start:
+                moment = self._start_tracks(moment)
+            for observe in self.observers:
+                observe(moment)
+            messages += self._placed(self._findings(moment), moment.started)
+            if not self.is_paused:
+                messages += self._placed(self._events.add(moment, is_start=is_start, now=now), now)
+        return messages
+
+    def skip(self, gap_s: float) -> None:
+        """Tell it that this much audio was lost before the next block. No frame spans the gap."""
+        self._framer.skip(gap_s)
+
+    def end(self, now: datetime | None = None) -> list[SoundMessage]:
+        """Ends the event that is going on, if there is one. Call it when the audio stops."""
+        return self._placed(self._events.end(), now)
+
+    def _measure(self, frames: dict[int, Frame], now: datetime | None) -> Moment:
+        first = next(iter(frames.values()))
+        return Moment(
+            offset_s=first.offset_s,
+            hop_s=first.hop_s,
+            started=now - timedelta(seconds=self._framer.now_s - first.offset_s) if now else None,
+            frames=frames,
+            readings={channel: self.estimators[channel].process(frame) for channel, frame in frames.items()},
+            are_calibrated=all(each.is_calibrated for each in self.estimators.values()),
+        )
+
+    def _start_tracks(self, moment: Moment) -> Moment:
+        """A new sound owes nothing to where the last one was."""
+        readings = {
+            channel: self.estimators[channel].start_track(reading, moment.known_source)
+            for channel, reading in moment.readings.items()
+        }
+        return replace(moment, readings=readings)
+
+    def _findings(self, moment: Moment) -> Iterable[RoomChanged | Prediction]:
+        source, offset_s = self.setup.source, moment.offset_s
+        for channel, reading in moment.readings.items():
+            if reading.room_changed:
+                yield RoomChanged(offset_s=offset_s, source=source, channel=channel)
+            if (estimate := reading.estimate) and not self.is_paused:
+                yield Prediction(
+                    seq=next(self._seq),
+                    offset_s=offset_s,
+                    source=source,
+                    channel=channel,
+                    class_m=estimate.class_m,
+                    probabilities={label_text(m): share for m, share in estimate.probabilities.items()},
+                    distance_m=estimate.distance_m,
+                    interval_m=estimate.interval_m,
+                    tracked_m=estimate.tracked_m,
+                    uncertain=estimate.uncertain,
+                    level_dbfs=reading.level_dbfs,
+                    method=estimate.method,
+                )
+
+    def _placed(self, messages: Iterable[SoundMessage], time: datetime | None) -> list[SoundMessage]:
+        """Live messages have a time in place of their offset."""
+        placed = list(messages)
+        for message in placed:
+            if time:
+                message.time, message.offset_s = stamp(time), None
+            if self.setup.file:
+                message.file = self.setup.file
+        return placed
