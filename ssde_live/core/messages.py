@@ -258,11 +258,6 @@ def message_schema() -> dict[str, Any]:
     return heading | TypeAdapter(Message).json_schema(mode="serialization")
 
 
-class EventPage(BaseModel):
-    events: list[Event]
-    next: str | None
-
-
 class PauseStatus(BaseModel):
     paused: bool
     until: str | None

@@ -75,7 +75,8 @@ class Daemon:
     async def run(self, stop: asyncio.Event) -> None:
         """Listen until `stop` is set or every source has ended. Raises what cannot be recovered from."""
         self._follow_pause()
-        jobs = (self.history.keep_up(), self._listen(), self._tick(), self._keep_saving(), stop.wait())
+        upkeep = (self.history.keep_up(), self._pause.keep_up(), self._keep_saving())
+        jobs = (*upkeep, self._listen(), self._tick(), stop.wait())
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

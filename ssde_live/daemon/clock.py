@@ -3,12 +3,21 @@
 import logging
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 from ssde_live.core.messages import stamp
 
 STEP_S = 2.0
+# systemd-timesyncd makes this file when it has set the clock. The kernel's own flag cannot be read under
+# the service's ProtectClock.
+SYNCHRONISED = Path("/run/systemd/timesync/synchronized")
 
 log = logging.getLogger(__name__)
+
+
+def true_epoch_s() -> float | None:
+    """Unix time, if a time server has set the clock since the machine started."""
+    return time.time() if SYNCHRONISED.exists() else None
 
 
 class Clock:

@@ -17,6 +17,7 @@ from ssde_live.serve.dashboard import FILES, dashboard_routes
 from ssde_live.serve.events_api import event_routes
 from ssde_live.serve.metrics import Metrics
 from ssde_live.serve.pause_api import pause_routes
+from ssde_live.serve.queries import refuse_unknown_keys
 from ssde_live.serve.service import Service
 from ssde_live.serve.stream import Stream
 from ssde_live.states import State
@@ -38,8 +39,8 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
         )
     app.add_api_websocket_route("/ws", Stream(service, access, max_clients).serve)
     app.include_router(dashboard_routes(access.allowed_origins))
-    # The dependency only tells OpenAPI of the token; the guard checks it.
-    api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))])
+    # The first dependency only tells OpenAPI of the token; the guard checks it.
+    api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(refuse_unknown_keys)])
     for routes in (
         event_routes(service.history),
         pause_routes(service),

@@ -2,20 +2,18 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 from starlette import status
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from ssde_live.core.messages import Event, encode
+from ssde_live.core.messages import Event, Message, encode
 from ssde_live.errors import StorageError
-from ssde_live.history.store import EventStore
 from ssde_live.serve.access import Access, refuse
-from ssde_live.serve.hub import Subscription
+from ssde_live.serve.queries import problem_with_keys
 from ssde_live.serve.service import Service
 
 AUTH_DEADLINE_S = 2.0
@@ -43,6 +41,9 @@ class Stream:
             reason = f"Too many clients: the limit is {self._max_clients}. Raise max_clients."
             await websocket.send_denial_response(refuse(503, reason))
             return
+        if problem := problem_with_keys(websocket.query_params, {"after"}):
+            await websocket.send_denial_response(refuse(422, problem))
+            return
         after = websocket.query_params.get("after")
         if after is not None and not re.fullmatch("[0-9]{1,18}", after):
             await websocket.send_denial_response(refuse(422, "after must be the id of an event, or 0."))
@@ -68,48 +69,23 @@ class Stream:
             return False
 
     async def _follow(self, websocket: WebSocket, after_id: int | None) -> None:
-        with self._service.hub.subscribe() as subscription:
-            texts = self._texts(
-                self._service.open_event(), self._service.first_unended_id(), after_id, subscription
-            )
-            tasks = (
-                asyncio.create_task(self._forward(texts, subscription, websocket)),
-                asyncio.create_task(_until_closed(websocket)),
-            )
-            try:
-                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                for task in tasks:
-                    task.cancel()
+        tasks = (
+            asyncio.create_task(self._forward(websocket, after_id)),
+            asyncio.create_task(_until_closed(websocket)),
+        )
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
 
-    async def _texts(
-        self, open_event: Event | None, live_from_id: int, after_id: int | None, subscription: Subscription
-    ) -> AsyncIterator[str]:
+    async def _forward(self, websocket: WebSocket, after_id: int | None) -> None:
         """How things stood when the subscription began, then all that has been published since."""
-        yield encode(self._service.hello())
-        for channel_status in self._service.health().channels:
-            yield encode(channel_status)
-        while after_id is not None:
-            rows = await self._service.history.use(
-                partial(EventStore.following, event_id=after_id, limit=_REPLAY_PAGE)
-            )
-            for row in rows:
-                if row.id < live_from_id:  # later ones come by the subscription
-                    yield row.message
-            after_id = rows[-1].id if len(rows) == _REPLAY_PAGE else None
-        if open_event:
-            yield encode(open_event)
-        while (text := await subscription.get()) is not None:
-            yield text
-
-    async def _forward(
-        self, texts: AsyncIterator[str], subscription: Subscription, websocket: WebSocket
-    ) -> None:
-        with suppress(*_GONE):
+        with suppress(*_GONE), self._service.hub.subscribe() as subscription:
             try:
-                async for text in texts:
-                    async with asyncio.timeout(SEND_DEADLINE_S):
-                        await websocket.send_text(text)
+                await self._catch_up(websocket, after_id)
+                while (text := await subscription.get()) is not None:
+                    await _send(websocket, text)
                 async with asyncio.timeout(SEND_DEADLINE_S):
                     await websocket.close(status.WS_1013_TRY_AGAIN_LATER, "Too far behind.")
             except TimeoutError:
@@ -118,6 +94,42 @@ class Stream:
                 await websocket.close(
                     status.WS_1011_INTERNAL_ERROR, "The history cannot be read. See /healthz."
                 )
+
+    async def _catch_up(self, websocket: WebSocket, after_id: int | None) -> None:
+        service = self._service
+        # Nothing is awaited before these are taken, so they are of the moment when the subscription began.
+        open_events = service.open_events()
+        with self._live_ids() as live_ids:
+            for message in (service.hello(), *service.health().channels):
+                await _send(websocket, encode(message))
+            while after_id is not None:
+                rows = await service.history.ended_after(after_id, _REPLAY_PAGE)
+                for row in rows:
+                    if row.id not in live_ids:
+                        await _send(websocket, row.message)
+                after_id = rows[-1].id if rows else None
+        for event in open_events:
+            await _send(websocket, encode(event))
+
+    @contextmanager
+    def _live_ids(self) -> Iterator[set[int]]:
+        """The events whose end comes by the subscription, kept up to date. The history may hold them too."""
+        ids = set(self._service.unannounced_ids())
+
+        def note(message: Message) -> None:
+            if isinstance(message, Event):
+                ids.add(message.id)
+
+        self._service.hub.listeners.append(note)
+        try:
+            yield ids
+        finally:
+            self._service.hub.listeners.remove(note)
+
+
+async def _send(websocket: WebSocket, text: str) -> None:
+    async with asyncio.timeout(SEND_DEADLINE_S):
+        await websocket.send_text(text)
 
 
 async def _until_closed(websocket: WebSocket) -> None:

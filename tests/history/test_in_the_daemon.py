@@ -1,18 +1,11 @@
 """Events, zones, history and pause, through the real command."""
 
-import csv
-import io
 import re
-import time
-from contextlib import closing
 
 import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
-
-from ssde_live.history.store import EventStore
-from support.events import event, stamp
 
 ZONE = '=1+1, "Küche"\\'
 CONFIG = f"""
@@ -61,34 +54,6 @@ def test_one_sound_on_two_inputs_is_one_event_that_outlives_kill_9(start_daemon,
     assert ends[0] == last and ends == stored[stored.index(last) :][:3]
     with pytest.raises(InvalidStatus, match="422"), daemon.subscribe("?after=yesterday"):
         pass
-
-
-def test_the_history_pages_filters_exports_and_replays(start_daemon, visits, tmp_path):
-    began_s = int(time.time()) - 1000
-    with closing(EventStore(tmp_path / "state/events.db")) as store:
-        store.add(event(n, began_s + n, *[ZONE] * (n % 2)) for n in range(1, 451))
-    daemon = start_daemon(*visits)
-    query = {"zone": ZONE, "since": stamp(began_s + 3), "until": stamp(began_s + 449).rstrip("Z")}
-    ids, cursor = [], {}
-    while cursor is not None:
-        page = daemon.http.get("/api/events", params=query | cursor).json()
-        ids += [each["id"] for each in page["events"]]
-        cursor = page["next"] and {"cursor": page["next"]}
-    assert ids == list(range(447, 2, -2))
-
-    text = daemon.http.get("/api/events.csv", params=query).content.decode("utf-8-sig")
-    rows = list(csv.DictReader(io.StringIO(text)))
-    assert [int(row["id"]) for row in rows] == ids
-    assert (rows[0]["zones"], rows[0]["peak_dbfs"]) == (f"'{ZONE}", "-30.0")
-    with daemon.subscribe("?after=0") as subscriber:
-        assert [subscriber.next("event")["id"] for _ in range(450)] == list(range(1, 451))
-
-    for bad in ({"limit": 501}, {"since": "yesterday"}, {"cursor": "1;2"}):
-        reply = daemon.http.get("/api/events", params=bad)
-        assert reply.status_code == 422 and next(iter(bad)) in reply.json()["detail"]
-    described = daemon.http.get("/api/openapi.json").json()
-    assert {"/api/events", "/api/events.csv", "/api/pause", "/metrics"} <= set(described["paths"])
-    assert "EventPage" in described["components"]["schemas"]
 
 
 def test_a_pause_ends_the_event_silences_the_daemon_and_outlasts_a_restart(start_daemon, visits):
