@@ -71,6 +71,20 @@ def test_a_file_from_windows_reads_like_a_clean_one(load):
         ("[zones.door]", "Give under_m, over_m or both"),
         ("zones.Door.under_m = 1\nzones.door.under_m = 2", "differ only in case"),
         ('[[zones]]\nname = "door"', 'such as .zones."at the door"'),
+        ("zones.a.area_m = [[0, 0], [1, 1], [1, 0], [0, 1]]", "List its corners going round"),
+        ("[sources.a]\nport = 1", r'"port" under \[sources.a\].*above the first section'),
+        (
+            "[sources.a.inputs.1]\nposition_m = [190, 0, 200]",
+            r"under \[sources.a.inputs.1\].*not centimetres",
+        ),
+        ("[sources.a]\n[inputs.1]\nname = 'b'", "inputs belongs to one source"),
+        ("[source.a]\ndemo = true", 'Did you mean "sources"'),
+        ("zones.a = {under_m = 1, source = 'b'}", 'names the source "b", but the sources are: "default"'),
+        ("alerts.a.zone = 'b'", 'names the zone "b", but the zones are: none'),
+        ("alerts.a.hours = '10pm-6am'", '"hours".*24-hour clock'),
+        ("alerts.a.hours = '22:00-25:00'", '"hours"'),
+        ('token = "geheimes Passwört 123"', '"token".*letters from a to z'),
+        ('device = "rtsp://cam/x"', "as url"),
         ("[inputs.door]\nname = 'a'", r"such as \[inputs.1\]"),
         ('inputs.1.name = "a\\nb"', r'"name" under \[inputs.1\]'),
     ],
@@ -93,6 +107,7 @@ def test_a_misspelt_variable_is_refused(monkeypatch):
         'url = "rtps://a:hunter2@cam"',
         'mqtt_url = "a:hunter2@b"',
         'zones.token = "hunter2"',
+        'alerts.a.notify = [["json://hunter2"]]',
     ],
 )
 def test_a_refused_secret_is_not_shown(load, text):
@@ -121,6 +136,50 @@ def test_zones_come_from_a_file_or_a_variable_and_need_their_channel(load, monke
     assert from_file == zones(load("")) == [Zone("at the door", under_m=1.5)]
     with pytest.raises(ConfigError, match="Add that to channels"):
         zones(load("", zones={"stairs": {"over_m": 1, "channel": 2}}))
+
+
+SHOP = (
+    'sources.shop = {device = "US-4x4", inputs.3.position_m = [0, 0, 2], inputs.4.position_m = [1, 0, 2]}\n'
+)
+PORCH = 'sources.porch.url = "rtsp://camera/main"\nzones.step = {source = "porch", under_m = 1}\n'
+
+
+def test_a_named_source_is_added_to_the_one_at_the_top_and_takes_its_defaults(load):
+    sources = load('device = "a"\nchannels = [2]\nthreshold_dbfs = -50\n' + SHOP + PORCH).sources
+    assert {name: (each.channels, each.threshold_dbfs) for name, each in sources.items()} == {
+        "a": ((2,), -50),
+        "shop": ((3, 4), -50),
+        "porch": ((2,), -50),
+    }
+
+
+def test_flags_are_for_the_one_source_that_there_is_or_that_is_chosen(load, tmp_path):
+    shop = load(SHOP, file="a.wav", channels="3").sources["shop"]
+    assert (shop.device, shop.file, shop.channels, len(shop.positions_m)) == (None, Path("a.wav"), (3,), 2)
+    with pytest.raises(ConfigError, match="Say with --source"):
+        load(SHOP + PORCH + 'alerts.a.zone = "step"', demo=True)
+    chosen = load_settings(tmp_path / "c.toml", {"demo": True}, "shop")
+    assert chosen.only_source()[1].demo and not chosen.zones and not chosen.alerts
+    with pytest.raises(ConfigError, match='no source "shed"'):
+        load_settings(tmp_path / "c.toml", {}, "shed")
+
+
+def test_each_url_adds_a_camera(load):
+    sources = load('device = "a"', url=["rtsp://nvr/1", "rtsp://nvr/2", "rtsp://door/1"]).sources
+    assert {name: each.url.path for name, each in sources.items()} == {
+        "rtsp://nvr": "/1",
+        "rtsp://nvr (2)": "/2",
+        "rtsp://door": "/1",
+    }
+
+
+@pytest.mark.parametrize("text", ["22:00-06:00", "22 - 6", "22.00 to 6.00", "22:00\u201306:00"])
+def test_hours_read_as_people_type_them(load, text):
+    assert str(load(f'alerts.a.hours = "{text}"').alerts["a"].hours) == "22:00-06:00"
+
+
+def test_the_spaces_round_a_token_are_not_part_of_it(load):
+    assert load('token = "correct horse battery "').token.get_secret_value() == "correct horse battery"
 
 
 @given(

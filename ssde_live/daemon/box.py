@@ -184,7 +184,7 @@ class Daemon:
             self._follow_pause()
             self._publish_statuses()
             for runner in self.runners.values():
-                runner.alert_if_deaf()
+                runner.alert_if_deaf(time.monotonic())
             await asyncio.sleep(1)
 
     async def _keep_saving(self) -> None:

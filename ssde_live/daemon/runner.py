@@ -70,7 +70,7 @@ class Runner:
             try:
                 async with aclosing(self._source.blocks()) as blocks:
                     async for block in blocks:
-                        self._hear(block)
+                        self.hear(block)
                         await asyncio.sleep(0)  # a source that floods takes turns with the others
                 break
             except SsdeError as error:
@@ -97,9 +97,8 @@ class Runner:
             each.lose_audio(state, detail)
         self._tell_changes()
 
-    def alert_if_deaf(self) -> None:
-        """Once for each outage that lasts as long as a rule says."""
-        now_s = time.monotonic()
+    def alert_if_deaf(self, now_s: float) -> None:
+        """Once for each outage that lasts as long as a rule says. `now_s` is monotonic."""
         for rule in self.listener.setup.rules:
             for channel, each in self.inputs.items():
                 since_s = each.deaf_since_s
@@ -151,7 +150,7 @@ class Runner:
             for each in self.inputs.values()
         ]
 
-    def _hear(self, block: Block) -> None:
+    def hear(self, block: Block) -> None:
         is_stale = time.monotonic() - block.ended_at_s > MAX_LAG_S
         if lost_s := block.lost_s + is_stale * block.duration_s:
             self._count_drop(lost_s)

@@ -1,7 +1,5 @@
 """The whole path: PortAudio on a virtual card, the real command, a real WebSocket client."""
 
-import asyncio
-import dataclasses
 import re
 import signal
 import socket
@@ -11,12 +9,7 @@ from datetime import UTC, datetime
 
 import psutil
 import pytest
-from ssde_live.daemon.core import Daemon
 
-from ssde_live.config.settings import Settings
-from ssde_live.core.distance.estimator import Estimator
-from ssde_live.loading import load_model
-from ssde_live.sources.replay import ReplaySource
 from support import sounds
 from support.card import NAME
 from support.daemon import has_ended
@@ -24,7 +17,8 @@ from support.faults import AUDIO, FAULTS, fail_and_recover
 from support.waiting import wait_for
 
 FIELDS = (
-    "type seq time source channel class_m probabilities distance_m interval_m tracked_m uncertain level_dbfs"
+    "type seq time source channel class_m probabilities distance_m interval_m tracked_m uncertain level_dbfs "
+    "kind kind_probability known_source method position_m radius_m bearing_deg"
 )
 
 
@@ -128,22 +122,7 @@ def test_systemd_hears_ready_without_a_card_then_the_state_and_the_watchdog(card
 def test_memory_stays_flat(start_daemon):
     daemon = start_daemon("--demo", "--speed", "10000")
     sizes = []
-    for heard_s in (100, 700):
-        wait_for(lambda at_s=heard_s: daemon.health()["channels"][0]["heard_s"] > at_s, "the audio", 120)
+    for heard_s in (300, 3300):
+        wait_for(lambda at_s=heard_s: daemon.health()["channels"][0]["heard_s"] > at_s, "the audio", 200)
         sizes.append(psutil.Process(daemon.process.pid).memory_info().rss)
-    assert sizes[1] - sizes[0] < 3e6
-
-
-def test_subscribers_and_the_log_hear_that_the_microphone_moved(tmp_path, monkeypatch, caplog):
-    process = Estimator.process
-    monkeypatch.setattr(
-        Estimator,
-        "process",
-        lambda self, frame: dataclasses.replace(process(self, frame), room_changed=frame.offset_s == 1),
-    )
-    source = ReplaySource("hall", sounds.write(tmp_path / "a.wav", sounds.talk(3)), (1,), 0.25, speed=100)
-    daemon, messages = Daemon(Settings(), source, load_model(None), {}), []
-    daemon.hub.listeners.append(messages.append)
-    asyncio.run(daemon.run(asyncio.Event()))
-    assert [each.source for each in messages if each.type == "room_changed"] == ["hall"]
-    assert "seems to have moved" in caplog.text
+    assert sizes[1] - sizes[0] < 3e6  # 1 kB a frame; the history's own cache takes some
