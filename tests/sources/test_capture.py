@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from ssde_live.sources import capture
+from ssde_live.sources.capture import portaudio as capture
+from ssde_live.sources.capture.child import HEADER
 from ssde_live.sources.devices import Input
-from ssde_live.sources.packets import HEADER
 
 
 class FixedRatePortAudio:

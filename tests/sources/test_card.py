@@ -43,7 +43,7 @@ def test_a_channel_that_the_card_lacks_is_a_lasting_fault(plugged):
 
 
 def test_the_capture_process_imports_little():
-    code = "import sys, sounddevice, ssde_live.sources.capture; print(*sys.modules)"
+    code = "import sys, sounddevice, ssde_live.sources.capture.portaudio; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "sounddevice" in modules
     assert not {"numpy", "pydantic", "asyncio"} & set(modules)

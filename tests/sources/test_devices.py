@@ -57,7 +57,7 @@ def root(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", ["US-4x4", TASCAM.name])
+@pytest.mark.parametrize("name", ["US-4x4", TASCAM.name, "hw:2,0", "plughw:CARD=US4x4,DEV=0", None])
 def test_a_busy_card_is_told_from_an_absent_one(root, name):
     with pytest.raises(SourceError, match="busy: process 812") as caught:
         choose_input(name, [WEBCAM], root)
@@ -70,3 +70,15 @@ def test_a_card_that_may_not_be_opened_names_the_group(root):
     (root / "dev/snd/pcmC2D0c").unlink()
     with pytest.raises(SourceError, match="audio group"):
         choose_input("US-4x4", [], root)
+
+
+@pytest.mark.parametrize("name", ["hw:2,0", "plughw:2,0", "plughw:2", "hw:US4x4,0", "hw:CARD=US4x4,DEV=0"])
+def test_alsas_names_mean_the_same_card(root, name):
+    others = [TASCAM._replace(name=f"US-4x4: USB Audio (hw:{place})") for place in ("20,0", "2,1")]
+    assert choose_input(name, [*others, *INPUTS], root) == TASCAM
+
+
+def test_a_busy_default_card_does_not_give_way_to_another(root):
+    with pytest.raises(SourceError, match="busy: process 812"):
+        choose_input(None, [WEBCAM._replace(is_default=True)], root)
+    assert choose_input(None, [WEBCAM, DEFAULT], root) == DEFAULT  # a sound server shares the card

@@ -1,17 +1,37 @@
 """The inside of a capture process. It reads its request as one line of JSON, and writes packets.
 
-The request is not an argument, because any user can read those, and it may hold a password.
+A packet is a header, then a payload. The request is not an argument, because any user can read those, and
+it may hold a password.
 """
 
 import json
 import os
+import struct
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from typing import Any, NoReturn
 
 from ssde_live.errors import SourceError
-from ssde_live.sources.packets import Kind, pack_json
+
+# kind, payload bytes, then for audio: time.monotonic() at its end, blocks lost before it
+HEADER = struct.Struct("=BIdI")
+
+
+class Kind(IntEnum):
+    INPUTS = 1  # JSON: a list of devices.Input
+    OPENED = 2  # JSON: input_name, rate_hz
+    AUDIO = 3  # float32, one channel after another
+    FAULT = 4  # JSON: message, state, lasting
+
+
+def pack(kind: Kind, payload: bytes, ended_at_s: float = 0.0, lost_blocks: int = 0) -> bytes:
+    return HEADER.pack(kind, len(payload), ended_at_s, lost_blocks) + payload
+
+
+def pack_json(kind: Kind, value: object) -> bytes:
+    return pack(kind, json.dumps(value).encode())
 
 
 def serve(packets: Callable[[Any], Iterator[bytes]]) -> NoReturn:

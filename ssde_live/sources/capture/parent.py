@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ssde_live.errors import SourceError
-from ssde_live.sources.packets import HEADER, Kind
+from ssde_live.sources.capture.child import HEADER, Kind
 from ssde_live.sources.source import Block
 from ssde_live.states import State
 

@@ -14,9 +14,9 @@ from contextlib import suppress
 from typing import Any
 
 from ssde_live.errors import SourceError
-from ssde_live.sources import child
+from ssde_live.sources.capture import child
+from ssde_live.sources.capture.child import Kind, pack, pack_json
 from ssde_live.sources.devices import Input, choose_input
-from ssde_live.sources.packets import Kind, pack, pack_json
 
 RATE_HZ = 44_100
 MIN_BUFFER_S = 0.3
