@@ -1,5 +1,6 @@
 """Keeps Python's garbage collector off the objects that live as long as the process."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,3 +15,4 @@ def loading_for_good() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # or extension modules report what is frozen as leaked

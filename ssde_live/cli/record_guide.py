@@ -19,7 +19,7 @@ from ssde_live.recorder.folder import NOISE, ClipFolder
 from ssde_live.recorder.manifest import Manifest, Outcome, spelling
 from ssde_live.recorder.positions import Position, parse_position, parse_positions, shortfalls
 from ssde_live.sources.source import Block, first_block
-from ssde_live.urls import is_same_input
+from ssde_live.urls import is_address, is_same_input
 
 _PATIENCE_CLIPS = 10
 
@@ -29,6 +29,10 @@ class RecordGuide:
         self, settings: SourceSettings, folder: Path, earlier: Manifest | None, countdown_s: int
     ) -> None:
         if earlier:  # a bare `record DIR` goes on with the same input
+            if is_address(earlier.input_name) and not (settings.url or settings.device):
+                raise DataError(
+                    f'{folder} was recorded on the camera "{earlier.input_name}". Give its --url.'
+                )
             same = {"channels": earlier.channels, "device": earlier.input_name}
             unset = {key: value for key, value in same.items() if key not in settings.model_fields_set}
             settings = settings.model_copy(update=unset)
@@ -71,7 +75,9 @@ class RecordGuide:
                 f'at {earlier.rate_hz} Hz, but this is "{name}", channels {channels}, at {block.rate_hz} Hz. '
                 "Use the same input, or another folder."
             )
-        return earlier or Manifest(
+        if earlier:
+            return earlier.model_copy(update={"input_name": name})
+        return Manifest(
             input_name=name,
             channels=self._channels,
             rate_hz=block.rate_hz,

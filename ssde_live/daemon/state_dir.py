@@ -3,6 +3,7 @@
     token
     events.db
     pause.json
+    known_sources/NAME.json
     inputs/INPUT/CHANNEL/MODEL_ID.room.json
     inputs/INPUT/CHANNEL/MODEL_ID.calibration.json
 
@@ -34,7 +35,7 @@ def claimed(state_dir: Path) -> Iterator[None]:
     """Refuse a second daemon, whose events would take the same ids, and keep the folder private."""
     with storage.claimed(
         state_dir,
-        own_names=r"token|events\.db.*|pause\.json|inputs",
+        own_names=r"token|events\.db.*|pause\.json|inputs|known_sources",
         refusal=f"Another daemon is using {state_dir}. Stop it, or give this one its own --state-dir.",
     ):
         for folder in state_dir.glob("inputs/*"):
@@ -136,3 +137,8 @@ class InputStore:
         except (CalibrationError, OSError) as error:
             log.warning("Running uncalibrated. %s", error)
         return None
+
+    def retire_calibration(self) -> None:
+        """Keeps it as a backup, with any earlier model's, which would otherwise come back."""
+        for path in self.calibration_path.parent.glob("*.calibration.json"):
+            storage.move_aside(path)

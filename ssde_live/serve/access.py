@@ -2,9 +2,10 @@
 
 import hmac
 import ipaddress
+import logging
 import socket
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -12,8 +13,12 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 MAX_REQUEST_BYTES = 16_384
+_LOGGED_REFUSALS = 20  # each once: any web page can cause new ones
+_SHOWN_CHARACTERS = 100
 
 Refusal = tuple[int, str]  # HTTP status, reason
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,13 +32,26 @@ class Access:
             offered.encode(errors="replace"), self.token.encode()
         )
 
-    def refusal(self, headers: Headers, *, is_websocket: bool, is_public: bool = False) -> Refusal | None:
-        host = headers.get("host", "").lower()
+    def refusal(
+        self, headers: Headers, *, is_websocket: bool, is_public: bool = False, needs_websocket: bool = False
+    ) -> Refusal | None:
+        host, origin = (headers.get(name, "").lower() for name in ("host", "origin"))
         if not self._is_our_host(host):
-            return 403, "This Host is not allowed. Add the name to allowed_hosts."
-        origin = headers.get("origin", "").lower()
-        if origin and origin not in (f"http://{host}", f"https://{host}", *self.allowed_origins):
-            return 403, "This Origin is not allowed. Add it to allowed_origins."
+            return (
+                403,
+                f"This Host is not allowed: {host[:_SHOWN_CHARACTERS]}. Add the name to allowed_hosts.",
+            )
+        # The dashboard's files hold nothing of the room, and only once loaded can it say what is wrong.
+        if not is_public and origin not in ("", f"http://{host}", f"https://{host}", *self.allowed_origins):
+            return 403, (
+                f"This Origin is not allowed: {origin[:_SHOWN_CHARACTERS]}. Behind a proxy, pass Host on with "
+                "its port (in nginx: proxy_set_header Host $http_host). Otherwise add it to allowed_origins."
+            )
+        if needs_websocket and not is_websocket:
+            return 426, (
+                "This address needs a WebSocket. Behind a proxy, use HTTP/1.1 and pass on the headers "
+                "Upgrade and Connection."
+            )
         # A browser cannot put a header on a WebSocket; it sends the token as its first message.
         if not is_public and ("authorization" in headers or not is_websocket):
             scheme, _, offered = headers.get("authorization", "").partition(" ")
@@ -65,14 +83,24 @@ class Guard:
     app: ASGIApp
     access: Access
     public_paths: Container[str]  # these need no token
+    _logged: set[Refusal] = field(default_factory=set)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self.access.refusal(
             Headers(scope=scope),
             is_websocket=scope["type"] == "websocket",
             is_public=scope["path"] in self.public_paths,
+            needs_websocket=scope["path"] == "/ws",
         )
+        # A browser hides these from the page, so the log may be the only place that tells.
+        if refusal and refusal[0] in (403, 426):
+            self._log_once(refusal)
         await (refuse(*refusal) if refusal else self.app)(scope, receive, send)
+
+    def _log_once(self, refusal: Refusal) -> None:
+        if refusal not in self._logged and len(self._logged) < _LOGGED_REFUSALS:
+            self._logged.add(refusal)
+            log.warning("Refused a request. %s", refusal[1])
 
 
 def refuse(status: int, reason: str) -> JSONResponse:

@@ -4,11 +4,15 @@ import asyncio
 import errno
 import ipaddress
 import logging
+import math
+import resource
 import socket
 import ssl
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -22,19 +26,40 @@ REQUEST_DEADLINE_S = 5.0
 _SEND_BUFFER_BYTES = 65_536
 _UNREAD_DEADLINE_MS = 30_000
 _CLOSE_GRACE_S = 0.3
+_OWN_DESCRIPTORS = 96  # kept free for capture processes, the history, the broker and notifications
+_FULL_LOG_EVERY_S = 60
+
+log = logging.getLogger(__name__)
+
+
+class _Listener(socket.socket):
+    """Hangs up on connections that would take the last file descriptors, which the daemon itself needs."""
+
+    _logged_at_s = -math.inf
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        connection, address = super().accept()
+        limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # The kernel hands out the lowest free descriptor, so its number tells how many are in use.
+        if connection.fileno() < limit - min(_OWN_DESCRIPTORS, limit // 4):
+            return connection, address
+        connection.close()
+        if time.monotonic() - self._logged_at_s > _FULL_LOG_EVERY_S:
+            self._logged_at_s = time.monotonic()
+            log.warning("Refusing connections: the limit of %d open files is near. Raise `ulimit -n`.", limit)
+        raise ConnectionAbortedError  # asyncio passes over this one in silence
 
 
 def bind(host: str, port: int) -> socket.socket:
     host = host.strip("[]")
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        plain = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise ListenError(f"Port {port} is in use. Stop the other program, or set --port.") from None
         reason = str(error.strerror).partition(" (while")[0]
         raise ListenError(f"Cannot listen on {host} port {port}: {reason}. Check host and port.") from None
+    listener = _Listener(fileno=plain.detach())
     # Connections inherit these. They bound what the kernel holds for a peer that does not read.
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -91,6 +116,9 @@ class _ImpatientHttp(H11Protocol):
 async def serving(
     app: ASGIApp, listener: socket.socket, *, max_clients: int, tls_cert: Path | None, tls_key: Path | None
 ) -> AsyncIterator[None]:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < (needed := max_clients + SPARE_CONNECTIONS + _OWN_DESCRIPTORS):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(needed, hard), hard))
     config = uvicorn.Config(
         app,
         http=_ImpatientHttp,

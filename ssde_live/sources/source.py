@@ -1,5 +1,6 @@
 """The one interface of everything that the daemon can listen to."""
 
+import math
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RETRY_S = 1.5
+_BLOCKS_S = (0.25, 0.2, 0.1, 0.05)  # each divides a frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +46,8 @@ async def first_block(source: Source) -> Block:
     """Only an open source tells its name and rate."""
     async with aclosing(source.blocks()) as blocks:
         return await anext(blocks)
+
+
+def block_s_for(hop_s: float) -> float:
+    """The longest block that divides the hop: each frame is heard at its end, with the fewest wake-ups."""
+    return next((each for each in _BLOCKS_S if abs(math.remainder(hop_s, each)) < 1e-9), _BLOCKS_S[-1])

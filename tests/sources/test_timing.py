@@ -7,8 +7,7 @@ from ssde_live.core.frames.frame import FRAME_S
 from ssde_live.core.frames.framing import Framer
 from ssde_live.sources.files import AudioFile
 from ssde_live.sources.replay import ReplaySource
-from ssde_live.sources.source import Block
-from ssde_live.sources.timing import block_s_for
+from ssde_live.sources.source import Block, block_s_for
 from support import sounds
 
 

@@ -156,7 +156,7 @@ def _blocks(
 
 
 def _explained(error: av.FFmpegError, taken_s: float) -> SourceError:
-    _, speaker, words = error.log or (0, "", "")  # type: ignore[misc]  # PyAV's stub omits the log line
+    _, speaker, words = error.log or (0, "", "")  # type: ignore[misc]  # PyAV's stub is wrong
     status = int(found[1]) if (found := re.match(r"method \w+ failed: (\d+)", words)) else None
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return SourceError("The camera refuses the user or password. Check them in url.")
