@@ -1,0 +1,1 @@
+"""What a sound was, and whether it came from a known source."""

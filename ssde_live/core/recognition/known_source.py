@@ -1,0 +1,179 @@
+"""A source that never moves, such as a television: what is stored of it, and how it is recognised."""
+
+import codecs
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
+
+from ssde_live.core.frames.frame import Floats, Frame
+from ssde_live.core.recognition.reflections import DELAYS, Match, PatternReader, Template
+from ssde_live.errors import KnownSourceError
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f]*$")
+]
+Pattern = Annotated[
+    tuple[Annotated[float, Field(ge=-100, le=100)], ...], Field(min_length=DELAYS, max_length=DELAYS)
+]
+
+# In standard errors of the share: from nothing, and at the temperature of a source that is playing.
+SURE_ERRORS = 5.5
+_PLAYING_ERRORS = 2.5
+_PLAYING_S = 30.0
+# The least share, against the source's usual one. A sound that is 6 dB louder than the source leaves about
+# 0.35 of it and raises the level, so more is asked of a frame that is louder than the source has been.
+_LEAST_SHARE = 0.45
+_OVER_USUAL_DB, _LEAST_SHARES = (1.0, 5.0), (0.28, 0.6)
+_UNMIXED_SHARE = 0.75
+_REMEMBERED_FRAMES = 60
+_SPOT_M = 0.5
+
+
+def checked_name(text: str) -> str:
+    try:
+        return TypeAdapter(Name).validate_python(text)
+    except ValidationError:
+        raise KnownSourceError("Give the source a name of 1 to 64 characters, on one line.") from None
+
+
+class KnownSource(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
+
+    format_version: Literal[1] = 1
+    name: Name
+    source: str | None = None
+    """The name under [sources] of the microphones that learned it, where they have one."""
+    position_m: tuple[float, float, float] | None = None
+    patterns: Annotated[dict[int, Pattern], Field(min_length=1)]
+    """By channel."""
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "KnownSource":
+        try:
+            return cls.model_validate_json(text.removeprefix(codecs.BOM_UTF8))
+        except ValidationError as error:
+            if any(problem["loc"] == ("format_version",) for problem in error.errors()):
+                raise KnownSourceError(
+                    "It was learned by another release. Upgrade, or learn it again."
+                ) from None
+            raise KnownSourceError(
+                "It is damaged or is not from `ssde-live learn`. Learn it again."
+            ) from None
+
+    def to_json(self) -> str:
+        return f"{self.model_dump_json()}\n"
+
+    def shares_spot_with(self, other: "KnownSource") -> bool:
+        return any(
+            Template(np.array(self.patterns[n], np.float32))
+            .match(np.array(other.patterns[n], np.float32))
+            .share
+            > _LEAST_SHARE
+            for n in self.patterns.keys() & other.patterns.keys()
+        )
+
+
+class Recogniser:
+    """Follows one source's inputs. It costs nothing while it knows no sources."""
+
+    def __init__(self, known: Iterable[KnownSource] = ()) -> None:
+        self._reader = PatternReader()
+        self._followers: list[_Follower] = []
+        self.replace(known)
+
+    def replace(self, known: Iterable[KnownSource]) -> None:
+        """Those that it knew already keep what has been heard of them."""
+        kept = {id(follower.known): follower for follower in self._followers}
+        self._followers = [kept.get(id(each)) or _Follower(each) for each in known]
+
+    def recognise(
+        self,
+        frames: Mapping[int, Frame],
+        position_m: Sequence[float] | None = None,
+        radius_m: float | None = None,
+    ) -> str | None:
+        """The name of the known source that makes this moment's sound. Give it quiet moments too."""
+        if not self._followers:
+            return None
+        heard = {n: (frames[n], pattern) for n, pattern in self._reader.read(frames).items()}
+        found = [
+            (follower.judge(heard, position_m, radius_m), follower.known.name) for follower in self._followers
+        ]
+        share, name = max(found)
+        return name if share > 0 else None
+
+
+class _Follower:
+    """One known source, with its temperature, level and share as they have lately been."""
+
+    def __init__(self, known: KnownSource) -> None:
+        self.known = known
+        self._templates = {n: Template(np.array(each, np.float32)) for n, each in known.patterns.items()}
+        self._sure_at_s = -math.inf
+        self._stretch: int | None = None
+        self._shares: deque[float] = deque([1.0] * 3, _REMEMBERED_FRAMES)
+        self._levels_dbfs: dict[int, deque[float]] = defaultdict(
+            lambda: deque(maxlen=_REMEMBERED_FRAMES // 3)
+        )
+
+    def judge(
+        self,
+        heard: Mapping[int, tuple[Frame, Floats]],
+        position_m: Sequence[float] | None,
+        radius_m: float | None,
+    ) -> float:
+        """Its share of the sound if the sound is its own, or else 0."""
+        frames = {channel: frame for channel, (frame, _) in heard.items() if channel in self._templates}
+        if not frames:
+            return 0
+        clearest = max(frames, key=lambda channel: frames[channel].gating.snr_db)
+        if any(frame.gating.snr_db > frames[clearest].gating.snr_db + 3 for frame, _ in heard.values()):
+            return 0  # it is clearer at an input that never heard this source
+        now_s = frames[clearest].offset_s
+        is_playing = 0 <= now_s - self._sure_at_s < _PLAYING_S
+        lead = self._templates[clearest].match(heard[clearest][1], self._stretch if is_playing else None)
+        others = [self._templates[n].match(heard[n][1], lead.stretch) for n in frames if n != clearest]
+        share, error = _pooled([lead, *others])
+        # Moved furniture and open doors weaken the pattern for good.
+        usual_share = min(max(_quantile(self._shares, 0.6), 0.55), 1.5)
+
+        least_share, least_errors = _LEAST_SHARE, SURE_ERRORS
+        if is_playing:
+            over_db = max(
+                frame.gating.level_dbfs
+                - _quantile(self._levels_dbfs[channel] or [frame.gating.level_dbfs], 0.5)
+                for channel, frame in frames.items()
+            )
+            least_share, least_errors = (
+                float(np.interp(over_db, _OVER_USUAL_DB, _LEAST_SHARES)),
+                _PLAYING_ERRORS,
+            )
+        if self.known.position_m and position_m is not None and radius_m is not None:
+            if math.dist(position_m[:2], self.known.position_m[:2]) > _SPOT_M + radius_m:
+                least_share = _UNMIXED_SHARE  # no veto: a position lags behind a change of source
+            elif radius_m < _SPOT_M:
+                least_errors = min(least_errors, SURE_ERRORS - 1)
+        if share < least_errors * error or share + 2 * error < least_share * usual_share:
+            return 0
+        if share >= SURE_ERRORS * error and share >= _LEAST_SHARE * usual_share:
+            self._sure_at_s, self._stretch = now_s, lead.stretch
+            self._shares.append(share)
+            if share >= _UNMIXED_SHARE * usual_share:
+                for channel, frame in frames.items():
+                    self._levels_dbfs[channel].append(frame.gating.level_dbfs)
+        return share
+
+
+def _pooled(matches: list[Match]) -> tuple[float, float]:
+    weights = [match.error**-2 for match in matches]
+    share = sum(match.share * weight for match, weight in zip(matches, weights, strict=True)) / sum(weights)
+    return share, sum(weights) ** -0.5
+
+
+def _quantile(values: Iterable[float], share: float) -> float:
+    ordered = sorted(values)
+    return ordered[int(share * len(ordered))]

@@ -1,0 +1,154 @@
+"""The pattern of reflections between one spot and one microphone, and how much of it a frame holds.
+
+Reflections put a fine ripple on the spectrum of whatever is played. The pattern is the cepstrum of that
+ripple, in which each reflection is a peak at its delay. No audio can be rebuilt from it.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ssde_live.core.frames.frame import RATE_HZ, Floats, Frame, without_dc
+
+# In samples. Shorter delays describe the voice and the loudspeaker, and longer ones (75 ms) add little.
+FIRST_DELAY, DELAYS = 40, 1160
+
+_FFT = 16_384
+_BINS = 2048  # four of the FFT's bins in each
+_BANDS = 64
+_PASSBAND = np.interp(np.linspace(0, RATE_HZ / 2, _BINS), [100, 300, 6800, 7300], [0, 1, 1, 0]).astype(
+    np.float32
+)
+_QUIET_EVERY_S = 3.0  # the noise changes slowly, so most quiet frames need no spectrum
+# Sound is 0.17% faster for each kelvin, which shortens every delay. These cover 10 K either way, in steps
+# that move the longest delay by a third of a sample.
+_STRETCHES = 1 + 0.0003 * np.arange(-58, 59)
+_UPSAMPLING = 8
+_VARIANCE_DELAYS = 20
+
+
+class _Spectrum(NamedTuple):
+    ripple: Floats
+    """By bin: log power, less the envelope."""
+    envelope: Floats
+    """By band: mean log power."""
+
+
+class _SpectrumExtractor:
+    """One transform of the whole frame, so that at each frequency the loudest source leaves its ripple."""
+
+    rate_hz = RATE_HZ
+
+    def __init__(self) -> None:
+        edges = [0, 800, RATE_HZ - 800, RATE_HZ]
+        self._window = (
+            np.sin(np.interp(np.arange(RATE_HZ), edges, [0, 1, 1, 0]) * np.pi / 2).astype(np.float32) ** 2
+        )
+
+    def __call__(self, samples: Floats) -> _Spectrum:
+        spectrum = np.fft.rfft(without_dc(samples) * self._window, _FFT, norm="forward")
+        parts = spectrum[:-1].view(np.float32).reshape(_BINS, -1)
+        log_power = np.log(np.square(parts) @ np.ones(parts.shape[1], np.float32) + np.float32(1e-20))
+        envelope = _block_means(log_power, _BINS // _BANDS)
+        return _Spectrum(log_power - _interpolated(envelope, _BINS // _BANDS), envelope)
+
+
+_SPECTRUM = _SpectrumExtractor()
+
+
+class PatternReader:
+    """Reads one source's moments."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[int, _Input] = defaultdict(_Input)
+
+    def read(self, frames: Mapping[int, Frame]) -> dict[int, Floats]:
+        """The pattern of each frame that holds a sound, by channel."""
+        patterns = {channel: self._inputs[channel].read(frame) for channel, frame in frames.items()}
+        return {channel: pattern for channel, pattern in patterns.items() if pattern is not None}
+
+
+class _Input:
+    """Follows the noise, to listen where the sound stands above it."""
+
+    def __init__(self) -> None:
+        self._noise: Floats | None = None
+        self._quiet_at_s = -np.inf
+
+    def read(self, frame: Frame) -> Floats | None:
+        """The frame's pattern, by delay from `FIRST_DELAY`. A frame without sound tells only the noise."""
+        if frame.fault in ("dead", "broken"):
+            return None
+        if not frame.gating.passed:
+            if frame.offset_s - self._quiet_at_s >= _QUIET_EVERY_S:
+                self._noise, self._quiet_at_s = frame.features(_SPECTRUM).envelope, frame.offset_s
+            return None
+        ripple, envelope = frame.features(_SPECTRUM)
+        # Until a quiet frame comes, what is 50 dB under the strongest band is taken for noise.
+        noise: Floats = envelope.max() - 11.5
+        if self._noise is not None:
+            noise = self._noise = np.minimum(self._noise, envelope + 1)
+        # The square of a Wiener gain, leaning a little towards the strong bands.
+        by_band = np.maximum(1 - np.exp(noise - envelope), 0.1) ** 2 * np.exp(0.1 * envelope)
+        weights = _interpolated(by_band, _BINS // _BANDS) * _PASSBAND
+        weighted = ripple * weights * (_BINS / weights.sum())
+        return np.fft.irfft(weighted, 2 * _BINS)[FIRST_DELAY : FIRST_DELAY + DELAYS]
+
+
+class Match(NamedTuple):
+    share: float
+    """The learned pattern's strength in the frame: about 1 from its spot alone, and 0 from elsewhere."""
+    error: float
+    """The standard error of `share`. It is large for tones, which sample the ripple at few frequencies."""
+    stretch: int
+    """Which of the temperatures fitted best."""
+
+
+class Template:
+    """A learned pattern as it would be at each temperature."""
+
+    def __init__(self, pattern: Floats) -> None:
+        size = 2 * _BINS
+        spectrum = np.fft.rfft(np.pad(pattern, (FIRST_DELAY, 0)), size)
+        fine = np.fft.irfft(spectrum, size * _UPSAMPLING) * _UPSAMPLING
+        delays = np.outer(_STRETCHES, FIRST_DELAY + np.arange(DELAYS))
+        self._stretched = np.interp(delays * _UPSAMPLING, np.arange(len(fine)), fine).astype(np.float32)
+
+    def match(self, pattern: Floats, near_stretch: int | None = None) -> Match:
+        """Tries every temperature, or those next to `near_stretch`."""
+        first, last = (0, None) if near_stretch is None else (max(near_stretch - 1, 0), near_stretch + 2)
+        weights = precision(pattern)
+        stretch = first + int((self._stretched[first:last] @ (pattern * weights)).argmax())
+        return Match(*regress(pattern, self._stretched[stretch], weights), stretch)
+
+
+def precision(pattern: Floats) -> Floats:
+    """The weight of each delay: low where the sound itself makes peaks, as a voice does at its pitch."""
+    variance = _block_means(pattern * pattern, _VARIANCE_DELAYS)
+    return np.repeat(
+        1 / (variance + 0.3 * np.sort(variance)[len(variance) // 2] + np.float32(1e-12)), _VARIANCE_DELAYS
+    )
+
+
+def regress(pattern: Floats, learned: Floats, weights: Floats) -> tuple[float, float]:
+    """The slope of `pattern` on `learned` by weighted least squares, and its standard error."""
+    weighted = learned * weights
+    norm = float(weighted @ learned) + 1e-12
+    slope = float(weighted @ pattern) / norm
+    residual = _block_means(np.square(pattern - slope * learned), _VARIANCE_DELAYS)
+    variance = float(residual @ _block_means(weighted * weighted, _VARIANCE_DELAYS)) * _VARIANCE_DELAYS
+    return slope, (variance**0.5 + 1e-9) / norm
+
+
+def _block_means(values: Floats, length: int) -> Floats:
+    return values.reshape(-1, length) @ np.full(length, 1 / length, np.float32)
+
+
+def _interpolated(means: Floats, length: int) -> Floats:
+    """Straight lines between the middles of blocks of `length`."""
+    padded = np.concatenate([means[:1], means, means[-1:]])
+    rise = (np.arange(length, dtype=np.float32) + 0.5) / length
+    lines: Floats = padded[:-1, None] + (padded[1:] - padded[:-1])[:, None] * rise
+    return lines.ravel()[length // 2 : -length // 2]

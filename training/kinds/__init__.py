@@ -1,0 +1,1 @@
+"""Makes and measures the model that tells kinds of sound apart."""
