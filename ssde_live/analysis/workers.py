@@ -1,6 +1,6 @@
-"""Shares files out among the cores, and hands back their results in order.
+"""Shares recordings out among the cores, and hands back their results in order.
 
-A worker writes its batches to a temporary file, which is read when that recording's turn comes. So no
+A worker writes its results to a temporary file, which is read once it is whole and its turn has come. So no
 worker waits for an earlier recording, and a long one costs no memory.
 """
 
@@ -11,18 +11,19 @@ import signal
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
-from ssde_live.analysis.analyzer import Analyzer, Batch
 from ssde_live.errors import SsdeError, StorageError
 
-FILES_AHEAD_PER_WORKER = 16
-_POLL_S = 0.05
+JOBS_AHEAD_PER_WORKER = 16
 
-_analyzer: Analyzer  # a worker's own
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+_work: Callable[[Any], Iterator[Any]]  # a worker's own
 
 
 def usable_cores() -> int:
@@ -30,32 +31,31 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
-def analyze_all(
-    analyzer: Analyzer, paths: Sequence[str], cores: int
-) -> Generator[Iterator[Batch], None, None]:
-    """Each file's batches, which raise that file's error. Closing the generator ends the workers."""
-    workers = min(cores, len(paths))
+def share_out(
+    work: Callable[[_Job], Iterator[_Result]], jobs: Sequence[_Job], cores: int
+) -> Generator[Iterator[_Result], None, None]:
+    """Each job's results, followed by its error if it had one. Closing the generator ends the workers."""
+    workers = min(cores, len(jobs))
     if workers < 2:
-        yield from map(analyzer.batches, paths)
+        yield from map(work, jobs)
         return
     with ExitStack() as stack, _explaining_faults():
-        fork = multiprocessing.get_context("fork")
-        pool = ProcessPoolExecutor(workers, fork, _start_worker, (analyzer,))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (work,))
         stack.callback(pool.shutdown, cancel_futures=True)
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ssde-live-"))
-        ahead: deque[Iterator[Batch]] = deque()
-        for number, path in enumerate(paths):
+        ahead: deque[Iterator[_Result]] = deque()
+        for number, job in enumerate(jobs):
             spool = Path(folder, str(number))
             spool.touch()
-            ahead.append(_read_spool(spool, pool.submit(_write_spool, path, spool)))
-            if len(ahead) == FILES_AHEAD_PER_WORKER * workers:
+            ahead.append(_read_spool(spool, pool.submit(_write_spool, job, spool)))
+            if len(ahead) == JOBS_AHEAD_PER_WORKER * workers:
                 yield ahead.popleft()
         yield from ahead
 
 
-def _start_worker(analyzer: Analyzer) -> None:
-    global _analyzer
-    _analyzer = analyzer
+def _start_worker(work: Callable[[Any], Iterator[Any]]) -> None:
+    global _work
+    _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
@@ -66,28 +66,28 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _write_spool(path: str, spool: Path) -> None:
+def _write_spool(job: object, spool: Path) -> SsdeError | None:
+    """Returns the job's own error, which belongs after the results that came before it."""
     with spool.open("r+b") as file:
-        for batch in _analyzer.batches(path):
-            if not spool.exists():  # the parent has given up
-                return
-            pickle.dump(batch, file)
-            file.flush()
-
-
-def _read_spool(spool: Path, job: Future[None]) -> Iterator[Batch]:
-    with _explaining_faults(), spool.open("rb") as file:
-        while True:
-            was_done, position = job.done(), file.tell()
-            try:
-                yield pickle.load(file)
-            except (EOFError, pickle.UnpicklingError):  # the next batch is not whole yet
-                if was_done:
+        try:
+            for result in _work(job):
+                if not spool.exists():  # the parent has given up
                     break
-                file.seek(position)
-                wait([job], _POLL_S)
+                pickle.dump(result, file)
+        except SsdeError as error:
+            return error
+    return None
+
+
+def _read_spool(spool: Path, written: Future[SsdeError | None]) -> Iterator[Any]:
+    with _explaining_faults():
+        error = written.result()
+        with spool.open("rb") as file:
+            while file.peek(1):
+                yield pickle.load(file)
         spool.unlink()
-        job.result()
+    if error:
+        raise error
 
 
 @contextmanager

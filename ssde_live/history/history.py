@@ -209,7 +209,7 @@ class _Disk:
             self._backup = copy.backup
             self.damage = (
                 f"The history was damaged, and events may be missing. The {copy.copied} that could be read "
-                f"are in a new one. The damaged file is kept as {copy.backup}: delete it to clear this notice."
+                f"are in a new one. The damaged file is kept as {copy.backup}: delete it to end this notice."
             )
             log.warning("%s", self.damage)
             return

@@ -39,7 +39,12 @@ class Stream:
     async def serve(self, websocket: WebSocket) -> None:
         if self._clients >= self._max_clients:
             reason = f"Too many clients: the limit is {self._max_clients}. Raise max_clients."
-            await websocket.send_denial_response(refuse(503, reason))
+            if "origin" in websocket.headers:  # a web page is told nothing of a refused handshake
+                with suppress(*_GONE):
+                    await websocket.accept()
+                    await websocket.close(status.WS_1013_TRY_AGAIN_LATER, reason)
+            else:
+                await websocket.send_denial_response(refuse(503, reason))
             return
         if problem := problem_with_keys(websocket.query_params, {"after"}):
             await websocket.send_denial_response(refuse(422, problem))
@@ -100,8 +105,9 @@ class Stream:
         # Nothing is awaited before these are taken, so they are of the moment when the subscription began.
         open_events = service.open_events()
         with self._live_ids() as live_ids:
-            for message in (service.hello(), *service.health().channels):
-                await _send(websocket, encode(message))
+            await _send(websocket, encode(service.hello()))
+            for channel_status in service.health().channels:
+                await _send(websocket, encode(channel_status))
             while after_id is not None:
                 rows = await service.history.ended_after(after_id, _REPLAY_PAGE)
                 for row in rows:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 from websockets.asyncio.client import connect
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from support.load import follow
 from support.waiting import wait_for
@@ -24,8 +24,12 @@ def test_subscribers_that_do_not_read_delay_neither_the_others_nor_the_stop(star
 
 def test_the_client_limit_refuses_at_once_and_frees_up(start_daemon):
     daemon = start_daemon("--demo", env={"SSDE_LIVE_MAX_CLIENTS": "1"})
-    with daemon.subscribe(), pytest.raises(InvalidStatus, match="503"), daemon.subscribe():
-        pass
+    with daemon.subscribe():
+        with pytest.raises(InvalidStatus, match="503"), daemon.subscribe():
+            pass
+        page = daemon.subscribe(origin=str(daemon.http.base_url))
+        with page, pytest.raises(ConnectionClosed, match=r"1013.*Too many clients"):
+            page.next()
     wait_for(lambda: daemon.health()["subscribers"] == 0, "the first to leave")
     with daemon.subscribe() as subscriber:
         assert subscriber.next()["type"] == "hello"
