@@ -4,4 +4,5 @@ from pathlib import Path
 
 SHIPPED_MODEL = Path(__file__).with_name("distance.onnx")
 SHIPPED_WEIGHTS = SHIPPED_MODEL.with_suffix(".npz")
+SHIPPED_KINDS = Path(__file__).with_name("kinds.onnx")
 DEMO_CLIP = Path(__file__).with_name("demo.ogg")

@@ -34,6 +34,12 @@ class CalibrationError(SsdeError):
     exit_code = 65
 
 
+class KnownSourceError(SsdeError):
+    """A known source that cannot be learned, read or changed."""
+
+    exit_code = 65
+
+
 class DataError(SsdeError):
     """Training or evaluation data that cannot be used."""
 

@@ -4,14 +4,23 @@ from pathlib import Path
 
 from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model
-from ssde_live.errors import CalibrationError, ModelError
-from ssde_live.models import SHIPPED_MODEL
+from ssde_live.core.recognition.kinds import KindModel
+from ssde_live.core.recognition.known_source import KnownSource
+from ssde_live.errors import CalibrationError, KnownSourceError, ModelError
+from ssde_live.models import SHIPPED_KINDS, SHIPPED_MODEL
 
 
 def load_model(path: Path | None) -> Model:
-    path = path or SHIPPED_MODEL
+    return Model(*_model_file(path or SHIPPED_MODEL))
+
+
+def load_kinds(path: Path | None = None) -> KindModel:
+    return KindModel(*_model_file(path or SHIPPED_KINDS))
+
+
+def _model_file(path: Path) -> tuple[bytes, str]:
     try:
-        return Model(path.read_bytes(), path.name)
+        return path.read_bytes(), path.name
     except OSError as error:
         raise ModelError(f"Cannot read the model {path}: {error.strerror}.") from None
 
@@ -25,3 +34,14 @@ def load_calibration(path: Path, model: Model) -> Calibration:
     except CalibrationError as error:
         raise CalibrationError(f"{path}: {error}") from None
     return calibration
+
+
+def load_known_source(path: Path) -> KnownSource:
+    try:
+        return KnownSource.from_json(path.read_bytes())
+    except OSError as error:
+        raise KnownSourceError(
+            f"Cannot read the known source {path}: {error.strerror}. `ssde-live learn` makes one."
+        ) from None
+    except KnownSourceError as error:
+        raise KnownSourceError(f"{path}: {error}") from None

@@ -4,6 +4,7 @@ import os
 
 import typer
 from ssde_live.training import commands
+from ssde_live.training.kinds.commands import build_kinds, evaluate_kinds
 
 from ssde_live.errors import SsdeError
 
@@ -14,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in commands.COMMANDS:
+for command in (*commands.COMMANDS, build_kinds, evaluate_kinds):
     app.command()(command)
 
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ssde_live.cli import analyze, calibrate, devices, doctor, record, run
+from ssde_live.cli import analyze, calibrate, devices, doctor, learn, record, run
 from ssde_live.cli.passwords import hide_url_argument
 from ssde_live.cli.terminal import print_error
 from ssde_live.errors import SsdeError
@@ -18,7 +18,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.callback(invoke_without_command=True)(run.run)
-for command in (analyze.analyze, calibrate.calibrate, devices.devices, doctor.doctor, record.record):
+for command in (
+    analyze.analyze,
+    calibrate.calibrate,
+    devices.devices,
+    doctor.doctor,
+    learn.learn,
+    record.record,
+):
     app.command()(command)
 
 

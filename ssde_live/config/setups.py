@@ -8,14 +8,17 @@ from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model
 from ssde_live.core.events.alerts import Rule
 from ssde_live.core.events.zones import Zone
+from ssde_live.core.recognition.kinds import KINDS
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import ConfigError
-from ssde_live.loading import load_calibration, load_model
+from ssde_live.loading import load_calibration, load_kinds, load_known_source, load_model
 
 
 def load_setups(settings: Settings) -> dict[str, Setup]:
     """By source. They share the models."""
-    model = load_model(settings.model)
+    model, kinds = load_model(settings.model), load_kinds()
+    known = [load_known_source(path) for path in settings.known_sources]
+    _check_kinds(settings)
     zones = _zones_by_source(settings)
     setups = {}
     for name, source in settings.sources.items():
@@ -35,6 +38,8 @@ def load_setups(settings: Settings) -> dict[str, Setup]:
             hop_s=settings.hop_s,
             quiet_s=settings.quiet_s,
             room_m=source.room_m,
+            kinds=kinds,
+            known_sources=[each for each in known if each.belongs_to(name, settings.sources)],
             zones=zones[name],
             rules=[
                 Rule(name=rule_name, **{key: value for key, value in rule if key not in ("source", "notify")})
@@ -46,6 +51,14 @@ def load_setups(settings: Settings) -> dict[str, Setup]:
         if not any(rule.name == name for setup in setups.values() for rule in setup.rules):
             raise ConfigError(f'The alert "{name}" names a source that its zone is not on. Leave one out.')
     return setups
+
+
+def _check_kinds(settings: Settings) -> None:
+    for name, rule in settings.alerts.items():
+        if unknown := [kind for kind in rule.kinds or () if kind not in KINDS]:
+            raise ConfigError(
+                f'The alert "{name}" names the kind "{unknown[0]}". Choose from {", ".join(KINDS)}.'
+            )
 
 
 def _calibrations(source: SourceSettings, model: Model) -> dict[int, Calibration]:

@@ -14,6 +14,8 @@ from ssde_live.core.frames.frame import Floats, Frame
 from ssde_live.core.frames.framing import Framer
 from ssde_live.core.messages import Prediction, RoomChanged, SoundMessage, label_text, stamp
 from ssde_live.core.moment import Moment
+from ssde_live.core.recognition.kinds import KindTracker
+from ssde_live.core.recognition.known_source import Recogniser
 from ssde_live.core.setup import Setup
 
 
@@ -31,6 +33,8 @@ class Listener:
             channel: Estimator(setup.model, calibration=each.calibration)
             for channel, each in setup.inputs.items()
         }
+        self.recogniser = Recogniser(setup.known_sources)
+        self._kinds = KindTracker(setup.kinds) if setup.kinds else None
         self._framer = Framer({n: each.threshold_dbfs for n, each in setup.inputs.items()}, setup.hop_s)
         self._events = EventGrouper(
             source=setup.source,
@@ -67,12 +71,25 @@ class Listener:
 
     def _measure(self, frames: dict[int, Frame], now: datetime | None) -> Moment:
         first = next(iter(frames.values()))
+        passed = (frame for frame in frames.values() if frame.gating.passed)
+        clearest = max(passed, key=lambda frame: frame.gating.snr_db, default=None)
+        kind, kind_probability = self._kinds.classify(clearest) if self._kinds and clearest else (None, 0.0)
+        known_source = self.recogniser.recognise(frames)
+        teaches_room = kind in (None, "speech") and not known_source
         return Moment(
             offset_s=first.offset_s,
             hop_s=first.hop_s,
             started=now - timedelta(seconds=self._framer.now_s - first.offset_s) if now else None,
             frames=frames,
-            readings={channel: self.estimators[channel].process(frame) for channel, frame in frames.items()},
+            readings={
+                channel: self.estimators[channel].process(
+                    frame, teaches_room=teaches_room, known_source=known_source
+                )
+                for channel, frame in frames.items()
+            },
+            kind=kind,
+            kind_probability=kind_probability,
+            known_source=known_source,
             are_calibrated=all(each.is_calibrated for each in self.estimators.values()),
         )
 
@@ -103,6 +120,9 @@ class Listener:
                     uncertain=estimate.uncertain,
                     level_dbfs=reading.level_dbfs,
                     method=estimate.method,
+                    kind=moment.kind,
+                    kind_probability=moment.kind_probability if moment.kind else None,
+                    known_source=moment.known_source,
                 )
 
     def _placed(self, messages: Iterable[SoundMessage], time: datetime | None) -> list[SoundMessage]:

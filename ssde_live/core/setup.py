@@ -8,6 +8,8 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.events.alerts import Rule
 from ssde_live.core.events.zones import Zone
 from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.recognition.kinds import KindModel
+from ssde_live.core.recognition.known_source import KnownSource
 from ssde_live.limits import QUIET_S
 
 Point = tuple[float, float, float]
@@ -35,6 +37,8 @@ class Setup:
     room_m: Point | None = None
     zones: Sequence[Zone] = ()
     rules: Sequence[Rule] = ()
+    kinds: KindModel | None = None
+    known_sources: Sequence[KnownSource] = ()
 
     @property
     def names(self) -> dict[int, str]:

@@ -26,11 +26,13 @@ from ssde_live.core.messages import (
     Status,
     ZoneInfo,
 )
+from ssde_live.core.recognition.kinds import KINDS
 from ssde_live.core.setup import Setup
 from ssde_live.daemon import systemd
 from ssde_live.daemon.announcer import Announcer
 from ssde_live.daemon.calibrator import Calibrator
 from ssde_live.daemon.clock import Clock
+from ssde_live.daemon.known_sources import KnownSources
 from ssde_live.daemon.pause import Pause
 from ssde_live.daemon.runner import Runner, Shared
 from ssde_live.history.history import WRITE_DEADLINE_S, History
@@ -71,6 +73,8 @@ class Daemon:
             )
             for name, source in sources.items()
         }
+        listeners = {name: runner.listener for name, runner in self.runners.items()}
+        self.known_sources = KnownSources(listeners, folder and folder / "known_sources")
 
     async def run(self, stop: asyncio.Event) -> None:
         """Listen until `stop` is set or every source has ended. Raises what cannot be recovered from."""
@@ -104,6 +108,7 @@ class Daemon:
             model=ModelInfo.model_validate(setups[0].model, from_attributes=True),
             sources=[SourceInfo(name=each.source, channels=tuple(each.inputs)) for each in setups],
             hop_s=self._settings.hop_s,
+            kinds=KINDS,
             zones=[ZoneInfo(name=name, **dict(zone)) for name, zone in self._settings.zones.items()],
             alerts=[
                 AlertInfo.model_validate(

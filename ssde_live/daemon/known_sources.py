@@ -172,10 +172,5 @@ class KnownSources:
 
     def _tell_listeners(self) -> None:
         for source, listener in self._listeners.items():
-            # One whose source has been renamed is tried everywhere: its pattern fits only its own place.
-            own = (
-                each
-                for each in self._stored.values()
-                if each.source == source or each.source not in self._listeners
-            )
+            own = (each for each in self._stored.values() if each.belongs_to(source, self._listeners))
             listener.recogniser.replace([*listener.setup.known_sources, *own])

@@ -15,6 +15,7 @@ from ssde_live.serve.access import Access, Guard
 from ssde_live.serve.calibration_api import calibration_routes
 from ssde_live.serve.dashboard import FILES, dashboard_routes
 from ssde_live.serve.events_api import event_routes
+from ssde_live.serve.known_sources_api import known_source_routes
 from ssde_live.serve.metrics import Metrics
 from ssde_live.serve.pause_api import pause_routes
 from ssde_live.serve.queries import refuse_unknown_keys
@@ -45,6 +46,7 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
         event_routes(service.history),
         pause_routes(service),
         calibration_routes(service.calibrator),
+        known_source_routes(service.known_sources),
     ):
         api.include_router(routes)
     api.add_api_route(

@@ -6,12 +6,15 @@ from ssde_live.core.messages import Event, Health, Hello, PauseStatus
 from ssde_live.history.history import History
 from ssde_live.serve.calibration_api import Calibrating
 from ssde_live.serve.hub import Hub
+from ssde_live.serve.known_sources_api import Knowing
 
 
 class Service(Protocol):
     hub: Hub
     history: History
 
+    @property
+    def known_sources(self) -> Knowing: ...
     def hello(self) -> Hello: ...
     def health(self) -> Health: ...
     def open_events(self) -> list[Event]:

@@ -71,7 +71,8 @@ class ClipBank:
             piece = _other_dynamics(rng, piece)
         if rng.random() < self._cut_share:
             piece = _cut(rng, piece, lands_at)
-        return piece / (np.abs(piece).max() + 1e-9)
+        scaled: Floats = piece / (np.abs(piece).max() + 1e-9)
+        return scaled
 
 
 def _draw(rng: Generator, cumulative: Floats) -> int:

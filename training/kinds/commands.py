@@ -2,10 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from ssde_live.training.options import Output, WorkDir, require_extra
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from ssde_live.training.simulation.codecs import Codec
 
 SoundsDir = Annotated[
     Path, Argument(metavar="DATA", help="A folder with speech/, sounds/, noise/ and rooms/.")
@@ -49,11 +52,13 @@ def evaluate_kinds(
 
     from ssde_live.loading import load_kinds
 
-    split = "test" if test else "validation"
-    print(
-        report(
-            evaluate(
-                load_kinds(model), data_dir, split, plays=plays, snr_db=snr_db, codec=codec and codec.value
-            )
-        )
+    coding = cast("Codec | None", codec and codec.value)
+    tallies = evaluate(
+        load_kinds(model),
+        data_dir,
+        "test" if test else "validation",
+        plays=plays,
+        snr_db=snr_db,
+        codec=coding,
     )
+    print(report(tallies))

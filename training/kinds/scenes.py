@@ -93,7 +93,9 @@ class KindMixer:
         frames = np.stack([self._frame(rng, CLASSES[number]) for number in classes])
         if rng.random() < _CODEC_SHARE:
             codec, bits_per_s = _CODECS[rng.integers(len(_CODECS))], int(rng.integers(16_000, 48_000))
-            frames = through_codec(frames.ravel() / 4, codec, bits_per_s=bits_per_s).reshape(frames.shape)
+            frames = through_codec(frames.ravel() * np.float32(0.25), codec, bits_per_s=bits_per_s).reshape(
+                frames.shape
+            )
         return list(zip(frames, classes.tolist(), strict=True))
 
     def _frame(self, rng: Generator, name: str) -> Floats:
@@ -112,7 +114,7 @@ class KindMixer:
             under_db = rng.uniform(-1 if name in ("speech", "glass") else 5, 22)
             frame += self._heard(rng, second, microphone) * 10 ** (-under_db / 20)
         background = self._backgrounds[rng.integers(len(self._backgrounds))]
-        start = rng.integers(LOOP_SAMPLES - RATE_HZ)
+        start = int(rng.integers(LOOP_SAMPLES - RATE_HZ))
         frame += background[start : start + RATE_HZ] * 10 ** (-rng.triangular(2, 17, 52) / 20)
         frame /= np.abs(frame).max()
         if rng.random() < (0.15 if name == "noise" else 0.03):
@@ -133,7 +135,8 @@ class KindMixer:
         if rng.random() < (0.5 if name == "noise" else 0.93):  # outdoors there is no room
             spectrum *= self._responses[rng.integers(len(self._responses))]
         frame: Floats = fft.irfft(spectrum)[-RATE_HZ:]
-        return frame / (frame.std() + 1e-12)
+        frame /= frame.std() + 1e-12
+        return frame
 
 
 def _bank(name: str, clips: list[Floats]) -> ClipBank:

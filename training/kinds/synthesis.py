@@ -22,7 +22,7 @@ def alarm(rng: Generator) -> Floats:
     )
     pattern = rng.choice(["steady", "beeps", "sweeps", "two tones"], p=[0.25, 0.4, 0.25, 0.1])
     cycle = _TIME_S * _log_uniform(rng, 0.7, 9) % 1
-    bend, on = np.zeros(_LENGTH), np.ones(_LENGTH)
+    bend, on = cycle * 0, cycle * 0 + 1
     if pattern == "beeps":
         on = signal.lfilter([0.02], [1, -0.98], cycle < rng.uniform(0.35, 0.8))
     elif pattern == "sweeps":
@@ -69,7 +69,7 @@ def motor(rng: Generator) -> Floats:
 
 def clinks(rng: Generator) -> Floats:
     """A cup or a glass that is struck and stays whole, so that it rings the same way each time."""
-    ring = _ring(rng, modes=rng.integers(2, 7), lowest_hz=900, ring_s=_log_uniform(rng, 0.01, 0.25))
+    ring = _ring(rng, modes=int(rng.integers(2, 7)), lowest_hz=900, ring_s=_log_uniform(rng, 0.01, 0.25))
     sound = np.zeros(_LENGTH)
     for start in rng.integers(_LENGTH - len(ring), size=rng.integers(1, 8)):
         sound[start : start + len(ring)] += ring * _log_uniform(rng, 0.2, 1)
@@ -84,7 +84,9 @@ def shatter(rng: Generator) -> Floats:
     sound += thud * np.exp(-_TIME_S / _log_uniform(rng, 0.01, 0.06)) * _log_uniform(rng, 0.05, 2)
     fall_s = _log_uniform(rng, 0.08, 0.45)
     for at_s in np.minimum(rng.exponential(fall_s, rng.integers(15, 80)), 2):
-        ring = _ring(rng, modes=rng.integers(2, 6), lowest_hz=1800, ring_s=_log_uniform(rng, 0.004, 0.06))
+        ring = _ring(
+            rng, modes=int(rng.integers(2, 6)), lowest_hz=1800, ring_s=_log_uniform(rng, 0.004, 0.06)
+        )
         start = int(at_s * RATE_HZ)
         sound[start : start + len(ring)] += ring * np.exp(rng.normal(-0.5, 0.8) - at_s / fall_s / 2)
     return _floats(sound)

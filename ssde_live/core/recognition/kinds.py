@@ -15,7 +15,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _REMEMBERED_S = 2.5
 # The chance that a sound goes on from one second to the next, by the rise in level: a louder one is new.
-_RISES_DB, _STAYING_SHARES = (-10.0, 0.0, 8.0), (0.9, 0.5, 0.0)
+_RISES_DB, _STAYING_SHARES = (-10.0, 0.0, 8.0), (0.96, 0.85, 0.2)
 
 
 class KindMetadata(BaseModel):
@@ -65,7 +65,7 @@ class KindTracker:
         # Frames that overlap this one would count the same sound twice.
         if apart := [each for each in self._earlier if now_s - each[0] > FRAME_S - 1e-6]:
             _, earlier_dbfs, earlier = apart[-1]
-            staying = np.interp(level_dbfs - earlier_dbfs, _RISES_DB, _STAYING_SHARES)
+            staying = np.float32(np.interp(level_dbfs - earlier_dbfs, _RISES_DB, _STAYING_SHARES))
             probabilities = probabilities * (staying * earlier + (1 - staying) / len(earlier))
             probabilities /= probabilities.sum()
         self._earlier.append((now_s, level_dbfs, probabilities))

@@ -3,7 +3,7 @@
 import codecs
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -66,6 +66,10 @@ class KnownSource(BaseModel):
 
     def to_json(self) -> str:
         return f"{self.model_dump_json()}\n"
+
+    def belongs_to(self, source: str, sources: Container[str]) -> bool:
+        """One whose source has been renamed is tried on all: its pattern fits only its own place."""
+        return self.source == source or self.source not in sources
 
     def shares_spot_with(self, other: "KnownSource") -> bool:
         return any(

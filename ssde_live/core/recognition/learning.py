@@ -168,7 +168,7 @@ class _Evidence:
     def fit(self, patterns: Mapping[int, Floats], weights: Mapping[int, Floats]) -> float:
         """In standard errors, at the first input that both have."""
         for channel in patterns.keys() & self.sums.keys():
-            slope, error = regress(patterns[channel], self.sums[channel] / self.count, weights[channel])
+            slope, error = regress(patterns[channel], self.sums[channel], weights[channel])
             return slope / error
         return 0
 

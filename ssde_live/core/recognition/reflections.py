@@ -94,7 +94,7 @@ class _Input:
         by_band = np.maximum(1 - np.exp(noise - envelope), 0.1) ** 2 * np.exp(0.1 * envelope)
         weights = _interpolated(by_band, _BINS // _BANDS) * _PASSBAND
         weighted = ripple * weights * (_BINS / weights.sum())
-        return np.fft.irfft(weighted, 2 * _BINS)[FIRST_DELAY : FIRST_DELAY + DELAYS]
+        return np.fft.irfft(weighted, 2 * _BINS)[FIRST_DELAY : FIRST_DELAY + DELAYS].astype(np.float32)
 
 
 class Match(NamedTuple):
