@@ -60,3 +60,7 @@ class ListenError(SsdeError):
     """An address that cannot be served."""
 
     exit_code = 69
+
+
+class NotificationError(SsdeError):
+    """An address that did not take a notification."""

@@ -1,4 +1,4 @@
-"""Whom to trust when connecting to a camera or a broker, and why a certificate was refused."""
+"""Certificates: our own, those that a camera or a broker is trusted by, and why one was refused."""
 
 import ssl
 from pathlib import Path
@@ -20,6 +20,17 @@ def client_context(ca: Path | None, setting: str) -> ssl.SSLContext:
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     return context
+
+
+def load_own_certificate(context: ssl.SSLContext, certificate: Path, key: Path | None, prefix: str) -> None:
+    """From the settings PREFIX_cert and PREFIX_key."""
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot load {prefix}_cert {certificate} with {prefix}_key {key}: {error.strerror}. "
+            "Give a PEM certificate and its key, without a passphrase."
+        ) from None
 
 
 def explain_refusal(error: ssl.SSLCertVerificationError, host: str, setting: str) -> str:

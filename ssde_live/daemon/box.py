@@ -20,7 +20,6 @@ from ssde_live.core.messages import (
     Layout,
     ModelInfo,
     MqttHealth,
-    NotificationHealth,
     PauseStatus,
     SourceInfo,
     Status,
@@ -33,6 +32,7 @@ from ssde_live.daemon.announcer import Announcer
 from ssde_live.daemon.calibrator import Calibrator
 from ssde_live.daemon.clock import Clock
 from ssde_live.daemon.known_sources import KnownSources
+from ssde_live.daemon.notifier import Notifier
 from ssde_live.daemon.pause import Pause
 from ssde_live.daemon.runner import Runner, Shared
 from ssde_live.history.history import WRITE_DEADLINE_S, History
@@ -60,7 +60,8 @@ class Daemon:
             folder and folder / "events.db", settings.history_days, settings.history_events
         )
         self.mqtt_health: MqttHealth | None = None
-        self.notification_health: list[NotificationHealth] = []
+        self.notifier = Notifier.of(settings)
+        self.hub.listeners.append(self.notifier.forward)
         self._settings = settings
         self._last_id = 0
         clock = Clock()
@@ -137,7 +138,7 @@ class Daemon:
             dropped_events=self.history.dropped_events
             + sum(runner.announcer.dropped_messages for runner in self.runners.values()),
             mqtt=self.mqtt_health,
-            notifications=self.notification_health,
+            notifications=list(self.notifier.health.values()),
         )
 
     def open_events(self) -> list[Event]:
@@ -152,6 +153,9 @@ class Daemon:
         # From the clock, so that ids rise across restarts even when there is no history to ask.
         self._last_id = max(self._last_id + 1, self.history.last_id + 1, time.time_ns() // 1_000_000)
         return self._last_id
+
+    async def send_test(self, rule: str) -> int:
+        return await self.notifier.send_test(rule)
 
     def pause_status(self) -> PauseStatus:
         return self._pause.status()

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import signal
 import socket
-import ssl
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ssde_live.config.settings import Settings
 from ssde_live.config.setups import load_setups
@@ -14,10 +14,14 @@ from ssde_live.daemon import systemd
 from ssde_live.daemon.box import Daemon
 from ssde_live.daemon.sources import choose_source
 from ssde_live.daemon.state_dir import claimed, load_token
-from ssde_live.errors import ConfigError
 from ssde_live.serve import server
 from ssde_live.serve.access import Access
 from ssde_live.serve.app import create_app
+
+if TYPE_CHECKING:
+    from ssde_live.serve.broker import Broker
+
+_NOTIFY_GRACE_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +29,7 @@ log = logging.getLogger(__name__)
 def build_daemon(settings: Settings) -> Daemon:
     """Check every file that the settings name. It opens no card or port, and writes nothing."""
     server.check_tls(settings.tls_cert, settings.tls_key)
-    _broker_trust(settings)
+    load_broker(settings)
     sources = {name: choose_source(each, settings.hop_s) for name, each in settings.sources.items()}
     return Daemon(settings, sources, load_setups(settings), _own_folder(settings))
 
@@ -62,28 +66,26 @@ async def serve(daemon: Daemon, settings: Settings) -> None:
                 await daemon.run(stop)
             finally:
                 systemd.notify("STOPPING=1")
+            await daemon.notifier.finish(_NOTIFY_GRACE_S)
             await asyncio.sleep(0.05)  # for the last messages to go out
 
 
+def load_broker(settings: Settings) -> "Broker | None":
+    if not settings.mqtt_url:
+        return None
+    from ssde_live.serve.broker import Broker  # only a box with a broker loads paho
+
+    return Broker.load(settings.mqtt_url, settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key)
+
+
 def _start_mqtt(daemon: Daemon, settings: Settings) -> None:
-    if settings.mqtt_url:
+    if broker := load_broker(settings):
         from ssde_live.serve.mqtt import MqttBridge
 
-        trust, prefix = _broker_trust(settings), settings.mqtt_discovery_prefix
-        bridge = MqttBridge(daemon, settings.mqtt_url, trust, prefix, takes_commands=settings.mqtt_control)
+        prefix = settings.mqtt_discovery_prefix
+        bridge = MqttBridge(daemon, broker, prefix, takes_commands=settings.mqtt_control)
         daemon.mqtt_health = bridge.health
         bridge.start()
-
-
-def _broker_trust(settings: Settings) -> ssl.SSLContext | None:
-    if not (settings.mqtt_url and settings.mqtt_url.scheme == "mqtts"):
-        return None
-    try:
-        return ssl.create_default_context(cafile=settings.mqtt_ca)
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot load mqtt_ca {settings.mqtt_ca}: {error.strerror}. Give a PEM certificate."
-        ) from None
 
 
 def _access(settings: Settings, listener: socket.socket) -> Access:

@@ -44,8 +44,8 @@ class Access:
         # The dashboard's files hold nothing of the room, and only once loaded can it say what is wrong.
         if not is_public and origin not in ("", f"http://{host}", f"https://{host}", *self.allowed_origins):
             return 403, (
-                f"This Origin is not allowed: {origin[:_SHOWN_CHARACTERS]}. Behind a proxy, pass Host on with "
-                "its port (in nginx: proxy_set_header Host $http_host). Otherwise add it to allowed_origins."
+                f"This Origin is not allowed: {origin[:_SHOWN_CHARACTERS]}. Behind a proxy, pass Host on "
+                "with its port (in nginx: proxy_set_header Host $http_host). Or add it to allowed_origins."
             )
         if needs_websocket and not is_websocket:
             return 426, (

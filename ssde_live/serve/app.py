@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 from ssde_live.core.messages import Health, message_schema
 from ssde_live.errors import SsdeError, StorageError
 from ssde_live.serve.access import Access, Guard
+from ssde_live.serve.alerts_api import alert_routes
 from ssde_live.serve.calibration_api import calibration_routes
 from ssde_live.serve.dashboard import FILES, dashboard_routes
 from ssde_live.serve.events_api import event_routes
@@ -45,6 +46,7 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
     for routes in (
         event_routes(service.history),
         pause_routes(service),
+        alert_routes(service),
         calibration_routes(service.calibrator),
         known_source_routes(service.known_sources),
     ):

@@ -18,7 +18,8 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from ssde_live.errors import ConfigError, ListenError
+from ssde_live import tls
+from ssde_live.errors import ListenError
 
 MAX_MESSAGE_BYTES = 4096
 SPARE_CONNECTIONS = 100  # for HTTP, beside the subscribers
@@ -79,13 +80,7 @@ def websocket_url(listener: socket.socket, *, has_tls: bool) -> str:
 
 def check_tls(cert: Path | None, key: Path | None) -> None:
     if cert:
-        try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
-        except OSError as error:
-            raise ConfigError(
-                f"Cannot load tls_cert {cert} with tls_key {key}: {error.strerror}. "
-                "Give a PEM certificate and its key, without a passphrase."
-            ) from None
+        tls.load_own_certificate(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), cert, key, "tls")
 
 
 class _ImpatientHttp(H11Protocol):

@@ -1,18 +1,14 @@
 """A recording, played as if it were live."""
 
 import asyncio
-import threading
 import time
 from collections.abc import AsyncGenerator, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from ssde_live.sources.files import STANDARD_INPUT, AudioFile
 from ssde_live.sources.source import RETRY_S, Block
-
-_Item = TypeVar("_Item")
+from ssde_live.threads import in_daemon_thread
 
 
 @dataclass
@@ -33,7 +29,7 @@ class ReplaySource:
 
     async def blocks(self) -> AsyncGenerator[Block, None]:
         decoded, due_at_s = self._decode(), None
-        while block := await _next_in_thread(decoded):
+        while block := await in_daemon_thread(lambda: next(decoded, None)):  # a pipe may stay silent
             due_at_s = (due_at_s or time.monotonic()) + block.duration_s / self.speed
             # A recording can wait for slow analysis, so it runs late and loses nothing.
             await asyncio.sleep(due_at_s - time.monotonic())
@@ -46,18 +42,3 @@ class ReplaySource:
                     yield Block(samples, file.rate_hz, 0.0, follows_gap=index == 0)
             if not self.loop or file.is_pipe:
                 return
-
-
-async def _next_in_thread(items: Iterator[_Item]) -> _Item | None:
-    """A silent pipe blocks for ever. Unlike asyncio.to_thread, a daemon thread then lets the process end."""
-    result: Future[_Item | None] = Future()
-    result.set_running_or_notify_cancel()
-
-    def fetch() -> None:
-        try:
-            result.set_result(next(items, None))
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=fetch, daemon=True).start()
-    return await asyncio.wrap_future(result)

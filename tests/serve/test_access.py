@@ -1,11 +1,15 @@
 import json
+import socket
+from contextlib import ExitStack
 
+import psutil
 import pytest
 from starlette.datastructures import Headers
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from ssde_live.serve.access import Access
-from support.daemon import RunningDaemon
+from support.daemon import COMMAND, RunningDaemon
+from support.waiting import wait_for
 
 PANEL = "https://panel.example.org"
 TAKES = "/api/channels/1/calibration/takes"
@@ -95,3 +99,26 @@ def test_large_requests_and_messages_are_refused(exposed):
         subscriber.websocket.send("x" * 5000)
         with pytest.raises(ConnectionClosed, match="1009"):
             subscriber.next("nothing")
+
+
+def test_behind_a_proxy_that_changes_host_the_page_loads_and_the_cause_is_logged_once(exposed):
+    proxied = {"Host": "127.0.0.1", "Origin": "http://127.0.0.1:8080"}
+    assert exposed.http.get("/web/main.js", headers=proxied).status_code == 200
+    for _ in range(2):
+        assert "Host $http_host" in exposed.http.post("/healthz", headers=proxied).json()["detail"]
+        assert exposed.http.get("/ws").status_code == 426
+    assert exposed.log.count("http://127.0.0.1:8080. Behind a proxy") == exposed.log.count("Upgrade") == 1
+
+
+def test_more_connections_than_descriptors_cost_one_line_and_the_stop_none(start_daemon):
+    limited = ("sh", "-c", 'ulimit -n 128 && exec "$@"', "sh", *COMMAND)
+    daemon = start_daemon("--demo", command=limited)
+    with daemon.subscribe() as subscriber, ExitStack() as flood:
+        for _ in range(200):
+            flood.enter_context(socket.create_connection(("127.0.0.1", daemon.port)))
+        daemon.wait_for_log("Refusing connections")
+        subscriber.next("prediction")
+    wait_for(lambda: psutil.Process(daemon.process.pid).num_fds() < 50, "the flood to ebb")
+    daemon.wait_for_state("listening")
+    daemon.stop()
+    assert daemon.log.count("Refusing") == 1 and "nanobind" not in daemon.log

@@ -1,4 +1,4 @@
-"""Real peers on loopback: an MQTT broker, and an RTSP server that stands in for a camera."""
+"""Real peers on loopback: an MQTT broker, a webhook, and an RTSP server that stands in for a camera."""
 
 import getpass
 import json
@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
@@ -99,6 +100,41 @@ class MqttListener:
         return wait_for(lambda: [each for each in self.payloads(topic) if part in each], f"{topic} {part}")[
             -1
         ]
+
+
+class Webhook(ThreadingHTTPServer):
+    """It answers each POST with `status`, once `is_answering` is set."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _WebhookHandler)
+        self.status = 200
+        self.is_answering = threading.Event()
+        self.is_answering.set()
+        self.received = []  # JSON bodies, also those that it refused
+        self.arrivals = []  # time.time() of each
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __exit__(self, *details):
+        self.is_answering.set()
+        self.shutdown()
+        super().__exit__(*details)
+
+    def address(self, scheme="json"):
+        return f"{scheme}://{USER}:hunter2@127.0.0.1:{self.server_port}/hunter2"
+
+
+class _WebhookHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        status = self.server.status
+        self.server.arrivals.append(time.time())
+        self.server.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.is_answering.wait()
+        with suppress(OSError):
+            self.send_response(status)
+            self.end_headers()
+
+    def log_message(self, *_):
+        pass
 
 
 class Camera(Server):
