@@ -1,4 +1,4 @@
-"""Imports point one way: cli -> daemon -> audio, estimate, serve; and training -> estimate."""
+"""Imports point one way: from cli through daemon to core, which does no I/O."""
 
 import ast
 import re
@@ -9,17 +9,17 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "urls", "models", "estimate"}
-# `pipeline`, `loading` and `storage` let evaluation run the daemon's own code, without the daemon.
+ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "urls", "models", "core"}
 MAY_ALSO_USE = {
-    "ssde_live/estimate": set(),
-    "ssde_live/audio": {"audio"},
-    "ssde_live/serve": {"serve", "storage"},
-    "ssde_live/recorder": {"recorder", "audio", "storage"},
-    "ssde_live/config": {"config"},
-    "ssde_live/analysis": {"analysis", "config", "audio", "serve", "pipeline", "takes", "loading"},
-    "ssde_live/daemon": {"daemon", "config", "audio", "serve", "pipeline", "takes", "loading", "storage"},
-    "training": {"training", "audio", "pipeline", "loading", "storage"},
+    "ssde_live/core": set(),
+    "ssde_live/sources": {"sources"},
+    "ssde_live/history": {"history", "storage"},
+    "ssde_live/serve": {"serve", "history"},
+    "ssde_live/recorder": {"recorder", "sources", "storage"},
+    "ssde_live/config": {"config", "loading"},
+    "ssde_live/analysis": {"analysis", "library", "config", "sources", "recorder", "storage"},
+    "ssde_live/daemon": {"daemon", "config", "sources", "history", "serve", "loading", "storage"},
+    "training": {"training", "analysis", "sources", "loading", "storage"},
 }
 
 
@@ -43,8 +43,22 @@ def test_a_layer_imports_only_what_lies_below_it(folder):
 
 def test_the_shared_modules_know_nothing_above_them():
     modules = [path for path in ROOT.glob("ssde_live/*.py") if path.name != "__main__.py"]
-    assert not parts_imported(modules) & {"cli", "daemon", "analysis", "config", "training"}
+    assert not parts_imported(modules) & {"cli", "daemon", "serve", "analysis", "training"}
     assert "training" not in parts_imported(ROOT.glob("ssde_live/cli/*.py"))
+
+
+def test_the_core_does_no_io_and_reads_no_clock():
+    forbidden = (
+        r"^\s*(import|from) (asyncio|logging|pathlib|socket|threading|time)\b|\.now\(|\bopen\(|\bprint\("
+    )
+    paths = ROOT.glob("ssde_live/core/**/*.py")
+    assert [path.name for path in paths if re.search(forbidden, path.read_text(), re.MULTILINE)] == []
+
+
+def test_the_architecture_page_draws_the_folders_that_there_are():
+    drawn = set(re.findall(r"── (\w+)/", (ROOT / "docs/architecture.md").read_text()))
+    packages = [*ROOT.glob("ssde_live/*/__init__.py"), *ROOT.glob("ssde_live/core/*/__init__.py")]
+    assert drawn == {path.parent.name for path in packages}
 
 
 def test_the_daemon_loads_no_training_library_and_no_portaudio():
@@ -56,10 +70,16 @@ def test_the_daemon_loads_no_training_library_and_no_portaudio():
     )
     lines = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     for_a_card, loaded = (set(line.split()) for line in lines)
-    assert "soundfile" not in for_a_card
+    assert not for_a_card & {"soundfile", "av"}
     assert "onnxruntime" in loaded
     assert not loaded & {"tensorflow", "keras", "tf2onnx", "librosa", "scipy", "sklearn", "sounddevice"}
-    assert not loaded & {"av", "paho", "prometheus_client"}  # each waits until it is used
+    assert not loaded & {
+        "paho",
+        "prometheus_client",
+        "apprise",
+        "shapely",
+        "matplotlib",
+    }  # each waits until it is used
 
 
 def test_troubleshooting_quotes_messages_that_exist():

@@ -56,7 +56,20 @@ def test_the_messages_have_the_real_fields():
 
 
 def test_the_settings_are_valid(tmp_path):
-    for text in examples("toml", "docs/events.md", "docs/integrations.md"):
+    for text in examples("toml", *(path for path in (ROOT / "docs").glob("*.md")), "README.md"):
         (tmp_path / "example.toml").write_text(text)
-        settings = load_settings(tmp_path / "example.toml", {})
-        assert settings.zones or settings.inputs or settings.mqtt_url
+        assert load_settings(tmp_path / "example.toml", {}).model_fields_set
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "models/README.md"]:
+        for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            titles = (
+                re.findall("^#+ (.*)", path.read_text(), re.MULTILINE) if heading and path.exists() else []
+            )
+            anchors = ["", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles)]
+            if not path.exists() or heading not in anchors:
+                broken.append(f"{page.name}: {target}#{heading}")
+    assert broken == []

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ssde_live.cli import analyze, calibrate, devices, doctor, learn, record, run
+from ssde_live.cli import analyze, calibrate, devices, doctor, learn, record, run, score
 from ssde_live.cli.passwords import hide_url_argument
 from ssde_live.cli.terminal import print_error
 from ssde_live.errors import SsdeError
@@ -25,6 +25,7 @@ for command in (
     doctor.doctor,
     learn.learn,
     record.record,
+    score.score,
 ):
     app.command()(command)
 
