@@ -12,13 +12,13 @@ ROOT = Path(__file__).parents[1]
 ANYONE_MAY_USE = {"errors", "states", "limits", "distances", "urls", "models", "core"}
 MAY_ALSO_USE = {
     "ssde_live/core": set(),
-    "ssde_live/sources": {"sources"},
+    "ssde_live/sources": {"sources", "threads", "tls"},
     "ssde_live/history": {"history", "storage"},
-    "ssde_live/serve": {"serve", "history"},
+    "ssde_live/serve": {"serve", "history", "tls"},
     "ssde_live/recorder": {"recorder", "sources", "storage"},
     "ssde_live/config": {"config", "loading"},
     "ssde_live/analysis": {"analysis", "library", "config", "sources", "recorder", "storage"},
-    "ssde_live/daemon": {"daemon", "config", "sources", "history", "serve", "loading", "storage"},
+    "ssde_live/daemon": {"daemon", "config", "sources", "history", "serve", "loading", "storage", "threads"},
     "training": {"training", "analysis", "sources", "loading", "storage"},
 }
 

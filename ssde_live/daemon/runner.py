@@ -192,7 +192,7 @@ class Runner:
         if time.monotonic() - self._drop_logged_at_s > DROP_LOG_EVERY_S:
             self._drop_logged_at_s = time.monotonic()
             log.warning(
-                "%s: analysis fell behind, so the oldest audio was dropped. /healthz counts it.", self.name
+                "Analysis fell behind %s, so its oldest audio was dropped. /healthz counts it.", self.name
             )
 
     def _tell_changes(self) -> None:
