@@ -22,7 +22,7 @@ _LEAST_FITTING_SHARE = 0.6  # of the frames; a source alone gives over 0.9
 _SPOT_EVERY_S = 3.0  # which spares two thirds of the work
 _SPOT_FRAMES = 40
 _MOST_CANDIDATES = 6
-_MOST_SUGGESTIONS = 4
+_MOST_SUGGESTIONS = 3
 
 
 class Learner:
@@ -182,7 +182,7 @@ class _Evidence:
         if not learned:
             return None
         placed = len(self.positions_m) >= self.count / 2
-        position_m = tuple(np.median(self.positions_m, axis=0).round(2).tolist()) if placed else None
+        position_m = tuple(round(median(axis), 2) for axis in zip(*self.positions_m, strict=True)) if placed else None
         return KnownSource(name=name, source=source, position_m=position_m, patterns=learned)
 
 
@@ -196,12 +196,12 @@ def _common_pattern(patterns: Floats) -> Floats | None:
         # Each frame is held against the mean of the others.
         others = (weighted - weights * patterns * kept[:, None]) / (total - weights * kept[:, None])
         shares, errors = np.array([regress(*each) for each in zip(patterns, others, weights, strict=True)]).T
-        usual_share = np.median(shares[kept])
+        usual_share = median(shares[kept])
         kept = (shares > 4 * errors) & (shares > usual_share / 2)
         if kept.mean() < _LEAST_FITTING_SHARE:
             return None
     mean: Floats = (weights * patterns)[kept].sum(axis=0) / weights[kept].sum(axis=0)
-    return mean * float(np.median(shares[kept]))
+    return mean * float(median(shares[kept]))
 
 
 def _offset_s(frames: Mapping[int, Frame]) -> float:

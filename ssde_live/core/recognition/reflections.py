@@ -25,7 +25,7 @@ _QUIET_EVERY_S = 3.0  # the noise changes slowly, so most quiet frames need no s
 # Sound is 0.17% faster for each kelvin, which shortens every delay. These cover 10 K either way, in steps
 # that move the longest delay by a third of a sample.
 _STRETCHES = 1 + 0.0003 * np.arange(-58, 59)
-_UPSAMPLING = 8
+_UPSAMPLING = 16
 _VARIANCE_DELAYS = 20
 
 
@@ -113,8 +113,10 @@ class Template:
         size = 2 * _BINS
         spectrum = np.fft.rfft(np.pad(pattern, (FIRST_DELAY, 0)), size)
         fine = np.fft.irfft(spectrum, size * _UPSAMPLING) * _UPSAMPLING
-        delays = np.outer(_STRETCHES, FIRST_DELAY + np.arange(DELAYS))
-        self._stretched = np.interp(delays * _UPSAMPLING, np.arange(len(fine)), fine).astype(np.float32)
+        delays = (FIRST_DELAY + np.arange(DELAYS)) * _UPSAMPLING
+        self._stretched = np.empty((len(_STRETCHES), DELAYS), np.float32)
+        for row, stretch in zip(self._stretched, _STRETCHES, strict=True):
+            row[:] = fine[np.rint(delays * stretch).astype(int)]
 
     def match(self, pattern: Floats, near_stretch: int | None = None) -> Match:
         """Tries every temperature, or those next to `near_stretch`."""
