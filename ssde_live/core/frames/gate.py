@@ -13,13 +13,24 @@ _BLOCKS = 20
 _SLICE_S = 0.004
 _DEAD_POWER = 1e-14
 
+# An alarm is a tone that stands this far over the floor. A whine that was always there does not.
+_ALARM_RISE_DB = 9.0
+_ALARM_DEPTH_DB = 9.0  # with deeper gaps than this, a sound shows the floor by itself
+_ASSUMED_FLOOR_DBFS = -60.0  # for a stream that begins with the alarm
+_ALARM_HZ = (400, 4500)  # hum is lower; smoke alarms sound at 520 Hz or near 3.1 kHz
+_TONE_WINDOW_S = 0.016  # short enough for a siren's sweep
+_TONE_OVER_MEDIAN = 12.0  # white noise gives 1.4, and brown noise 4
+
 
 class Gate:
     """Follows the noise floor, which shows between syllables, so even a first frame can be judged."""
 
     def __init__(self, rate_hz: int, *, threshold_dbfs: float | None = None) -> None:
+        self._rate_hz = rate_hz
         self._fixed_dbfs = threshold_dbfs
         self._floors: deque[tuple[float, float]] = deque()
+        self._floor_db = _ASSUMED_FLOOR_DBFS
+        self._peaks: deque[tuple[float, float]] = deque()
         # Rumble swells and fades by itself, so the floor is judged without each slice's mean and slope.
         length = round(rate_hz * _SLICE_S)
         self._trends = np.linalg.qr(np.vander(np.arange(length), 2))[0].astype(np.float32)
@@ -31,24 +42,82 @@ class Gate:
         length = len(self._trends)
         slices = centred[: len(centred) // length * length].reshape(-1, length)
         trends = slices @ self._trends
-        powers = (np.vecdot(slices, slices) - np.vecdot(trends, trends)) / length
-        blocks = powers[: len(powers) // _BLOCKS * _BLOCKS].reshape(_BLOCKS, -1)
+        rumble = np.vecdot(trends, trends) / length
+        powers = np.vecdot(slices, slices) / length - rumble
+        blocks = _in_blocks(powers)
+        block_powers = blocks.sum(axis=1) / blocks.shape[1]
         # A block that digital silence reaches into says nothing about the room.
-        live = np.sort(blocks.sum(axis=1)[blocks.min(axis=1) > _DEAD_POWER]) / blocks.shape[1]
+        live = np.sort(block_powers[blocks.min(axis=1) > _DEAD_POWER])
         sound_db = _db(float(powers.sum()) / len(powers))
-
-        while self._floors and self._floors[0][0] <= now_s - _MEMORY_S:
-            self._floors.popleft()
-        if len(live):
-            own_floor_db = _db(float(live[len(live) // 10]))
-            if sound_db - own_floor_db < _STEADY_DB and len(live) == _BLOCKS:
-                self._floors.clear()  # all noise, so this is the floor now, even if a fan has just started
-            self._floors.append((now_s, own_floor_db))
-        floors = sorted(floor_db for _, floor_db in self._floors)
-        above_db = sound_db - (floors[len(floors) // 4] if floors else sound_db)
+        own_floor_db = _db(float(live[len(live) // 10])) if len(live) else sound_db
+        is_alarm = (
+            sound_db > self._floor_db + _ALARM_RISE_DB
+            and sound_db < own_floor_db + _ALARM_DEPTH_DB
+            and self._is_tone(centred)
+        )
+        if len(live) and not is_alarm:
+            self._follow(
+                own_floor_db, now_s, is_steady=sound_db - own_floor_db < _STEADY_DB and len(live) == _BLOCKS
+            )
+        above_db = sound_db - self._floor_db if self._floors or is_alarm else 0.0
+        if (
+            above_db > _MARGIN_DB
+            and not is_alarm
+            and (self._is_chatter(slices, block_powers, now_s) or _is_gust(rumble, block_powers))
+        ):
+            above_db = 0.0
 
         threshold_dbfs = level_dbfs - above_db + _MARGIN_DB if self._fixed_dbfs is None else self._fixed_dbfs
         return Gating(level_dbfs, threshold_dbfs, _db(10 ** (above_db / 10) - 1))
+
+    def _follow(self, own_floor_db: float, now_s: float, *, is_steady: bool) -> None:
+        if is_steady:
+            self._floors.clear()  # all noise, so this is the floor now, even if a fan has just started
+        floors_db = _remembered(self._floors, own_floor_db, now_s)
+        self._floor_db = floors_db[len(floors_db) // 4]
+
+    def _is_tone(self, samples: Floats) -> bool:
+        length = round(_TONE_WINDOW_S * self._rate_hz)
+        windows = samples[: len(samples) // length * length].reshape(-1, length)[::2]
+        power = np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
+        low, high = (round(hz * _TONE_WINDOW_S) for hz in _ALARM_HZ)
+        band = power[:, low:high]
+        is_peaked = band.mean(axis=1) > _TONE_OVER_MEDIAN * np.median(band, axis=1)
+        return bool(is_peaked.mean() > 0.7 and band.sum() > 2 * power[:, 3:low].sum())
+
+    def _is_chatter(self, slices: Floats, block_powers: Floats, now_s: float) -> bool:
+        """A camera's noise gate that opens on the noise: always to one level, and in the floor's colour."""
+        peak_db = _db(float(block_powers.max()))
+        peaks_db = _remembered(self._peaks, peak_db, now_s)
+        if (
+            now_s - self._peaks[0][0] < 2
+            or not peak_db - 2 < peaks_db[len(peaks_db) // 4] <= peaks_db[-1] < peak_db + 2
+        ):
+            return False
+        steps = np.diff(slices)
+        treble = _in_blocks(np.vecdot(steps, steps)).sum(axis=1) / (block_powers + _DEAD_POWER)
+        quiet, _, _, loud = treble[np.argsort(block_powers)].reshape(4, -1).mean(axis=1)
+        is_one_colour = treble.max() < 3 * treble.min() and 0.7 * quiet < loud < 1.3 * quiet
+        return bool(is_one_colour) and not self._is_tone(slices.ravel())
+
+
+def _is_gust(rumble: Floats, block_powers: Floats) -> bool:
+    """Wind on the microphone: rumble that swells gently, and takes the rest of the frame with it."""
+    if rumble.mean() < 6 * block_powers.mean() or (block_powers[1:] > 6 * block_powers[:-1]).any():
+        return False
+    return bool(np.corrcoef(_in_blocks(rumble).sum(axis=1), block_powers)[0, 1] > 0.4)
+
+
+def _in_blocks(by_slice: Floats) -> Floats:
+    return by_slice[: len(by_slice) // _BLOCKS * _BLOCKS].reshape(_BLOCKS, -1)
+
+
+def _remembered(memory: deque[tuple[float, float]], level_db: float, now_s: float) -> list[float]:
+    """Adds a level, forgets the old ones, and gives the rest from the lowest."""
+    memory.append((now_s, level_db))
+    while memory[0][0] <= now_s - _MEMORY_S:
+        memory.popleft()
+    return sorted(each_db for _, each_db in memory)
 
 
 def _db(power: float) -> float:

@@ -66,3 +66,33 @@ def test_a_fixed_threshold_goes_by_level_alone():
     assert [gating.passed for gating in gatings] == [False, True]
     assert [gating.level_dbfs for gating in gatings] == pytest.approx([-50, -30], abs=0.1)
     assert gatings[0].threshold_dbfs == -40
+
+
+def tone(seconds, pitch_hz, level_dbfs, sweep=0.0):
+    time_s = np.arange(seconds * RATE_HZ) / RATE_HZ
+    phase = 2 * np.pi * np.cumsum(pitch_hz * (1 + sweep * (4 * time_s % 1))) / RATE_HZ
+    return np.sin(phase) * 2**0.5 * 10 ** (level_dbfs / 20)
+
+
+@pytest.mark.parametrize(("pitch_hz", "sweep"), [(3100, 0), (520, 0), (1500, 0.4)])
+def test_a_steady_alarm_passes_for_as_long_as_it_sounds(pitch_hz, sweep):
+    alarm = tone(40, pitch_hz, -35, sweep) + noise(40)
+    assert passes(noise(3), alarm, noise(3)) == [False] * 3 + [True] * 40 + [False] * 3
+    assert all(passes(alarm))
+
+
+def test_a_faint_whine_that_was_always_there_never_passes():
+    assert not any(passes(tone(30, 1000, -62) + noise(30, -80)))
+
+
+@pytest.mark.parametrize("slope", [0, 0.5], ids=["white", "pink"])
+def test_a_noise_gate_that_chatters_is_held_back_but_speech_through_it_is_not(slope):
+    is_open = np.repeat(np.arange(40 * 5) % 3 == 0, RATE_HZ // 5)
+    passed = passes(noise(40, -55, slope) * np.where(is_open, 1, 0.1), speech(3))
+    assert np.mean(passed[2:40]) < 0.1 and all(passed[40:])
+
+
+def test_gusts_on_the_microphone_are_held_back_but_speech_over_them_is_not():
+    gusts = noise(30, -30, slope=2) * 10 ** (0.4 * np.sin(np.arange(30 * RATE_HZ) / RATE_HZ * 2.7))
+    assert np.mean(passes(gusts + noise(30, -90))) < 0.1
+    assert all(passes(gusts + speech(30)))
