@@ -29,14 +29,24 @@ _TOLERANCE = 1e-3
 
 
 def build(
-    data_dir: Path, output: Path, work_dir: Path, progress: Progress, *, scenes: int, steps: int, seed: int
+    data_dir: Path,
+    output: Path,
+    work_dir: Path,
+    progress: Progress,
+    *,
+    scenes: int,
+    steps: int,
+    seed: int,
+    holds_out: bool,
 ) -> None:
     """The scenes that an earlier run mixed from the same data are used again."""
-    found = labelled_recordings(data_dir.resolve(), "train")
+    found = labelled_recordings(data_dir.resolve(), "train", holds_out=holds_out)
     listing = [(each, each.path.stat().st_size) for recordings in found.values() for each in recordings]
     folder = work_dir / f"kinds-{hashlib.sha256(repr(listing).encode()).hexdigest()[:12]}"
     advance = partial(progress.advance, progress.add_task("Mixing scenes", total=scenes))
-    shards = mixed_shards(data_dir, "train", folder, scenes=scenes, seed=seed, advance=advance)
+    shards = mixed_shards(
+        data_dir, "train", folder, scenes=scenes, seed=seed, holds_out=holds_out, advance=advance
+    )
 
     keras.utils.set_random_seed(seed)
     network = build_network()

@@ -29,10 +29,13 @@ def kind_of(name: str) -> Kind:
     return next((kind for kind in KINDS if kind == name), "other")
 
 
-def labelled_recordings(data_dir: Path, split: Split) -> dict[str, list[Recording]]:
-    """Speech, and the clips in each of `FOLDERS`."""
+def labelled_recordings(
+    data_dir: Path, split: Split, *, holds_out: bool = True
+) -> dict[str, list[Recording]]:
+    """Speech, and the clips in each of `FOLDERS`. Unless it `holds_out` the validation clips, they join."""
     found = defaultdict(list, speech=recordings(data_dir, "speech", split))
-    for recording in recordings(data_dir, "sounds", split):
+    extra = [] if holds_out else recordings(data_dir, "sounds", "validation")
+    for recording in recordings(data_dir, "sounds", split) + extra:
         found[recording.label or recording.path.parent.name].append(recording)
     if missing := [name for name in ("speech", *FOLDERS) if not found[name]]:
         raise DataError(

@@ -28,6 +28,9 @@ def build_kinds(
     scenes: Annotated[int, Option(min=16, help="Scenes to mix; 1000 take 23 MB of disk.")] = 240_000,
     steps: Annotated[int, Option(min=1, help="Training steps, of 128 scenes each.")] = 16_000,
     seed: Annotated[int, Option(min=0)] = 0,
+    hold_out: Annotated[
+        bool, Option(help="Keep the validation clips out, to choose between models.")
+    ] = False,
 ) -> None:
     """Mix scenes, fit the network that tells kinds of sound apart, and export it."""
     require_extra()
@@ -35,13 +38,13 @@ def build_kinds(
     from ssde_live.training.kinds.build import build
 
     with Progress() as progress:
-        build(data_dir, output, work_dir, progress, scenes=scenes, steps=steps, seed=seed)
+        build(data_dir, output, work_dir, progress, scenes=scenes, steps=steps, seed=seed, holds_out=hold_out)
 
 
 def evaluate_kinds(
     data_dir: SoundsDir,
     model: Annotated[Path | None, Option(help="An exported kinds model. [default: the shipped one]")] = None,
-    test: Annotated[bool, Option(help="Use --no-test while choosing between models.")] = True,
+    test: Annotated[bool, Option(help="Use --no-test for a model built with --hold-out.")] = True,
     plays: Annotated[int, Option(min=1, help="Times that each clip is played, each in its own place.")] = 8,
     snr_db: Annotated[float, Option("--snr", metavar="DB", help="The sound against the noise.")] = 20,
     codec: Annotated[CameraCodec | None, Option(help="Also send it through a camera's codec.")] = None,

@@ -26,7 +26,14 @@ _SCENES_PER_RESPONSE = 25
 
 
 def mixed_shards(
-    data_dir: Path, split: Split, folder: Path, *, scenes: int, seed: int, advance: Callable[[int], None]
+    data_dir: Path,
+    split: Split,
+    folder: Path,
+    *,
+    scenes: int,
+    seed: int,
+    holds_out: bool,
+    advance: Callable[[int], None],
 ) -> list[Rows]:
     """Makes the shards that `folder` lacks. `advance` is told how many scenes each has added."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -36,15 +43,15 @@ def mixed_shards(
         path = folder / f"{split}-seed{seed}-{number:03}-{size}.npy"
         if not path.exists():
             partial = path.with_suffix(".partial.npy")
-            np.save(partial, _mix(data_dir, split, np.random.default_rng([seed, number]), size))
+            np.save(partial, _mix(data_dir, split, np.random.default_rng([seed, number]), size, holds_out))
             partial.replace(path)
         shards.append(np.load(path, mmap_mode="r"))
         advance(size)
     return shards
 
 
-def _mix(data_dir: Path, split: Split, rng: Generator, size: int) -> Rows:
-    mixer = KindMixer(data_dir, split, rng, stock=size // _SCENES_PER_RESPONSE + 1)
+def _mix(data_dir: Path, split: Split, rng: Generator, size: int, holds_out: bool) -> Rows:
+    mixer = KindMixer(data_dir, split, rng, stock=size // _SCENES_PER_RESPONSE + 1, holds_out=holds_out)
     extract = feature_settings("smear-1").extractor()
     rows = np.empty(size, ROW)
     scenes = (scene for _ in range(size) for scene in mixer.scenes(rng))

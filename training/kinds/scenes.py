@@ -24,20 +24,20 @@ from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import Floats
 
 SHARES = {
-    "speech": 0.19,
-    "scream": 0.05,
+    "speech": 0.16,
+    "scream": 0.045,
     "cry": 0.05,
     "dog": 0.07,
     "glass": 0.07,
     "bang": 0.05,
     "knock": 0.05,
     "steps": 0.05,
-    "alarm": 0.08,
+    "alarm": 0.07,
     "music": 0.08,
-    "cat": 0.02,
+    "cat": 0.03,
     "voice": 0.06,
-    "machine": 0.025,
-    "other": 0.11,
+    "machine": 0.035,
+    "other": 0.135,
     "noise": 0.045,
 }
 """The network's classes, and each one's share of the scenes."""
@@ -47,6 +47,7 @@ _SCENES_PER_CHAIN = 8
 _CODECS: tuple[Codec, ...] = ("aac", "aac", "opus", "mp3", "g711", "g711", "g711")
 _CODEC_SHARE = 0.14
 _SECOND_SOUNDS = {"speech": 0.35, "music": 0.35, "other": 0.12, "steps": 0.06, "machine": 0.12}
+_REPEATED_EVERY_S = {"steps": (0.35, 0.8), "knock": (0.14, 0.35)}
 _FREQUENCIES_HZ = fft.rfftfreq(LOOP_SAMPLES, 1 / RATE_HZ).astype(np.float32) + 1
 
 
@@ -57,21 +58,25 @@ def _music(rng: Generator) -> Floats:
 
 _SYNTHESISED: dict[str, tuple[float, list[Callable[[Generator], Floats]]]] = {
     "alarm": (0.35, [synthesis.alarm]),
-    "glass": (0.15, [synthesis.shatter]),
+    "glass": (0.1, [synthesis.shatter]),
     "music": (0.08, [_music]),
-    "other": (0.06, [synthesis.clinks]),
+    "other": (0.15, [synthesis.clinks, synthesis.jingle, synthesis.rustle]),
     "noise": (1.0, [synthesis.wind, synthesis.wind, synthesis.clicks, synthesis.motor]),
 }
 """For a class: the share of it that is synthesised, and how."""
 
 
 class KindMixer:
-    def __init__(self, data_dir: Path, split: Split, rng: Generator, *, stock: int) -> None:
+    def __init__(
+        self, data_dir: Path, split: Split, rng: Generator, *, stock: int, holds_out: bool = True
+    ) -> None:
         """Rooms, noises and synthesised sounds are slow to make, so the scenes share `stock` of each."""
-        found = labelled_recordings(data_dir, split)
+        found = labelled_recordings(data_dir, split, holds_out=holds_out)
         clips = {name: [recording.read(RATE_HZ) for recording in found[name]] for name in found}
         # Every other recording is Opus, so uncoded speech could be told by that alone.
         clips["speech"] = [through_codec(clip / np.abs(clip).max() / 2, "opus") for clip in clips["speech"]]
+        for name, every_s in _REPEATED_EVERY_S.items():
+            clips[name] += [synthesis.repeated(rng, clip, every_s=every_s) for clip in clips[name]]
         self._recorded = {name: _bank(name, clips[name]) for name in clips}
         self._synthesised = {
             name: _bank(name, [makers[number % len(makers)](rng) for number in range(stock // 4 + 4)])

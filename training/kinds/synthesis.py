@@ -1,4 +1,4 @@
-"""Sounds that the recordings lack: smoke alarms, wind, clicks, fridges, clinks and more breaking glass.
+"""Sounds that the recordings lack: smoke alarms, wind, clicks, fridges, and things that sound like glass.
 
 Each function returns a few seconds of dry sound at `RATE_HZ`, at any level.
 """
@@ -41,9 +41,7 @@ def wind(rng: Generator) -> Floats:
     sound = _noise(rng, signal.butter(rng.integers(1, 4), corner_hz, fs=RATE_HZ))
     if rng.random() < 0.3:
         sound += _noise(rng, signal.iirpeak(_log_uniform(rng, 200, 1200), rng.uniform(2, 15), fs=RATE_HZ))
-    knots_s = np.arange(0, 4, _log_uniform(rng, 0.08, 1))
-    gusts_db = np.interp(_TIME_S, knots_s, rng.normal(0, rng.uniform(2, 9), len(knots_s)))
-    return _floats(sound * 10 ** (gusts_db / 20))
+    return _floats(sound * _swells(rng))
 
 
 def clicks(rng: Generator) -> Floats:
@@ -76,6 +74,25 @@ def clinks(rng: Generator) -> Floats:
     return _floats(sound)
 
 
+def jingle(rng: Generator) -> Floats:
+    """Keys, coins or chimes: a few things that strike each other again and again, without a crash."""
+    ring_s = _log_uniform(rng, 0.01, 0.3)
+    rings = [_ring(rng, modes=3, lowest_hz=1500, ring_s=ring_s) for _ in range(rng.integers(2, 6))]
+    sound, shaking = np.zeros(_LENGTH), _swells(rng)
+    for start in rng.integers(_LENGTH - len(rings[0]), size=int(_log_uniform(rng, 0.5, 2) / ring_s) + 3):
+        ring = rings[rng.integers(len(rings))]
+        sound[start : start + len(ring)] += ring * shaking[start] * rng.normal()
+    return _floats(sound)
+
+
+def rustle(rng: Generator) -> Floats:
+    """Paper, plastic, a spray or a broom: bright like glass, but nothing in it rings."""
+    hiss = _noise(rng, signal.butter(1, _log_uniform(rng, 300, 5000), "high", fs=RATE_HZ))
+    grain = int(_log_uniform(rng, 20, 400))
+    crackle = np.exp(rng.normal(0, rng.uniform(0, 1.5), _LENGTH // grain + 1)).repeat(grain)[:_LENGTH]
+    return _floats(hiss * crackle * _swells(rng) ** 2)
+
+
 def shatter(rng: Generator) -> Floats:
     """A crash, then ever fewer shards that each ring in their own way."""
     crash = _noise(rng, signal.butter(1, _log_uniform(rng, 500, 4000), "high", fs=RATE_HZ))
@@ -90,6 +107,25 @@ def shatter(rng: Generator) -> Floats:
         start = int(at_s * RATE_HZ)
         sound[start : start + len(ring)] += ring * np.exp(rng.normal(-0.5, 0.8) - at_s / fall_s / 2)
     return _floats(sound)
+
+
+def repeated(rng: Generator, clip: Floats, *, every_s: tuple[float, float]) -> Floats:
+    """A clip's loudest stroke, again and again: one step makes a walk, and one knock a knocking."""
+    period = int(_log_uniform(rng, *every_s) * RATE_HZ)
+    first = max(int(np.abs(clip).argmax()) - int(0.05 * RATE_HZ), 0)
+    stroke = clip[first : first + int(1.2 * period)]
+    stroke = stroke * signal.windows.tukey(len(stroke), 0.1)
+    sound = np.zeros(_LENGTH + 2 * len(stroke) + period)
+    for start in range(0, _LENGTH, period):
+        varied = signal.resample(stroke, int(len(stroke) * rng.uniform(0.94, 1.06)))
+        sound[start + int(rng.uniform(0, 0.12) * period) :][: len(varied)] += varied * rng.uniform(0.5, 1)
+    return _floats(sound)
+
+
+def _swells(rng: Generator) -> Floats:
+    knots_s = np.arange(0, 4, _log_uniform(rng, 0.08, 1))
+    gains_db = np.interp(_TIME_S, knots_s, rng.normal(0, rng.uniform(2, 9), len(knots_s)))
+    return _floats(10 ** (gains_db / 20))
 
 
 def _ring(rng: Generator, *, modes: int, lowest_hz: float, ring_s: float) -> Floats:
