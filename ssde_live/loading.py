@@ -27,13 +27,11 @@ def _model_file(path: Path) -> tuple[bytes, str]:
 
 def load_calibration(path: Path, model: Model) -> Calibration:
     try:
-        calibration = Calibration.from_json(path.read_bytes())
-        calibration.check(model)
+        return Calibration.from_json(path.read_bytes()).for_model(model)
     except OSError as error:
         raise CalibrationError(f"Cannot read the calibration {path}: {error.strerror}.") from None
     except CalibrationError as error:
         raise CalibrationError(f"{path}: {error}") from None
-    return calibration
 
 
 def load_known_source(path: Path) -> KnownSource:

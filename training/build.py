@@ -11,6 +11,7 @@ import numpy as np
 from rich.progress import Progress
 from ssde_live.training.corpus import Kind, recordings
 from ssde_live.training.learning import network as columns
+from ssde_live.training.learning.carry_over import carry_overs
 from ssde_live.training.learning.dataset import ROW, Part, Rows, build_dataset
 from ssde_live.training.learning.export import export, novelty
 from ssde_live.training.learning.feature_settings import feature_settings
@@ -19,11 +20,13 @@ from ssde_live.training.learning.network import build_network, load_weights
 from ssde_live.training.learning.objective import spread
 from ssde_live.training.simulation.directivity import read_mouth
 
-from ssde_live.core.distance.model import Metadata
+from ssde_live.core.distance.model import Metadata, Model
+from ssde_live.loading import load_model
 from ssde_live.storage import write_atomically
 
 _LABELS_M = (1.0, 2.0, 3.0)
 _MOST_VALIDATION_ROOMS = 2000
+_UNCERTAIN_SPREAD = 0.45
 _PEAK_RATE, _FINE_TUNING_RATE = 3.5e-3, 2e-3
 
 
@@ -41,6 +44,7 @@ def build(
     """Whatever an earlier run with the same data and settings left in `work_dir` is used again."""
     keras.utils.set_random_seed(seed)
     network = build_network()
+    earlier = load_model(start_from.with_suffix(".onnx")) if start_from else None
     if start_from:
         load_weights(network, start_from)
     folder = work_dir / _fingerprint(data_dir)
@@ -62,26 +66,36 @@ def build(
             figures = ", ".join(f"{name} {miss:.3f}" for name, miss in misses.items())
             progress.console.print(f"Step {step} of {steps}, mean miss in log distance: {figures}")
 
-    origin = hashlib.sha256(start_from.read_bytes()).hexdigest()[:12] if start_from else "scratch"
+    origin = earlier.id if earlier else "scratch"
     peak_rate = _FINE_TUNING_RATE if start_from else _PEAK_RATE
     checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}-{origin}"
     fit(network, train, validation, checkpoints, steps=steps, peak_rate=peak_rate, seed=seed, report=report)
     # New talkers are only in the one set, and measured rooms only in the other.
     familiar = [part.rows(np.arange(min(len(part), len(validation)))) for part in (validation, train)]
-    gap = _export(network, np.concatenate(familiar), output)
+    gap = _export(network, np.concatenate(familiar), earlier, output)
     progress.console.print(f"Wrote {output}. ONNX agrees with Keras to {gap:.0e}.", markup=False)
 
 
-def _export(network: keras.Model, familiar: Rows, output: Path) -> float:
+def _export(network: keras.Model, familiar: Rows, earlier: Model | None, output: Path) -> float:
     """Writes the model and, beside it, its trainable weights. Returns ONNX's largest gap from Keras."""
     raw = network.output
-    observation = [
-        raw[:, columns.FRAME_TERM : columns.ROOM_TERM + 1],
-        spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1]),
-        raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
-        novelty(network, familiar),
-    ]
-    metadata = Metadata(labels_m=_LABELS_M, features=feature_settings("smear-1"))
+    spreads = spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1])
+    observation = {
+        "frame_term": raw[:, columns.FRAME_TERM : columns.FRAME_TERM + 1],
+        "room_term": raw[:, columns.ROOM_TERM : columns.ROOM_TERM + 1],
+        "frame_spread": spreads[:, 0:1],
+        "room_spread": spreads[:, 1:2],
+        "bias_spread": spreads[:, 2:3],
+        "log_rt60": raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
+        "novelty": novelty(network, familiar),
+        "processing": keras.ops.sigmoid(raw[:, columns.CAUSE_LOGITS]),
+    }
+    metadata = Metadata(
+        labels_m=_LABELS_M,
+        features=feature_settings("smear-1"),
+        uncertain_spread=_UNCERTAIN_SPREAD,
+        earlier=carry_overs(earlier, network, familiar) if earlier else {},
+    )
     gap = export(network, observation, metadata, familiar, output)
     weights = io.BytesIO()
     np.savez(weights, *network.get_weights())

@@ -22,6 +22,15 @@ class MethodName(StrEnum):
     GMM = "gmm"
 
 
+class PartName(StrEnum):
+    ROOMS = "rooms"
+    CALIBRATION = "calibration"
+    PEOPLE = "people"
+    PROCESSING = "processing"
+    SOUNDS = "sounds"
+    MOVEMENT = "movement"
+
+
 class ExperimentName(StrEnum):
     PER_ROOM = "per-room"
     POOLED = "pooled"
@@ -59,6 +68,7 @@ def evaluate(
     data_dir: DataDir,
     model: Annotated[Path | None, Option(help="An exported model. [default: the shipped one]")] = None,
     test: Annotated[bool, Option(help="Use --no-test while choosing between models.")] = True,
+    part: Annotated[list[PartName] | None, Option(help="Repeat it. [default: all]")] = None,
     files: Annotated[int, Option(min=1, help="Test files for each room response.")] = 7,
     plot: Annotated[Path | None, Option(help="Also draw the results in this PNG file.")] = None,
 ) -> None:
@@ -72,7 +82,7 @@ def evaluate(
     loaded = load_model(model)
     with Console(stderr=True).status("Evaluating") as status:
         results = suite.evaluate(
-            loaded, data_dir, files_per_response=files, use_test=test, announce=status.update
+            loaded, data_dir, parts=list(dict.fromkeys(part or PartName)), files_per_place=files, use_test=test, announce=status.update
         )
     print(report.report(results, loaded.labels_m))
     if plot:

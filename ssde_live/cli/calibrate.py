@@ -1,5 +1,6 @@
 """`ssde-live calibrate`: fit the estimates to one room."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def calibrate(
     ] = None,
     distances: Annotated[str, Option(metavar="M,M", help="Where to stand, live.")] = "1,2,3",
     seconds: Annotated[float, Option(min=MIN_TAKE_S, max=MAX_TAKE_S, help="Talking time at each.")] = TAKE_S,
+    walk: Annotated[bool, Option(help="End with a walk test, when live in a terminal.")] = True,
     countdown: options.Countdown = 3,
     device: options.Device = None,
     url: options.Url = None,
@@ -52,13 +54,13 @@ def calibrate(
             clips, channel=channel, model=settings.model, threshold_dbfs=chosen.threshold_of(channel)
         )
     else:
-        calibration = Guide(chosen, load_model(settings.model), seconds, countdown).calibrate(distances_m)
+        guide = Guide(chosen, load_model(settings.model), seconds, countdown)
+        calibration = guide.calibrate(distances_m)
+        if walk and sys.stdin.isatty():
+            calibration = guide.walk(calibration)
     kept = save_calibration(output, calibration)
 
-    print(
-        f"Expect an error of about {calibration.expected_error:.0%}, "
-        f"and {calibration.expected_frame_accuracy:.0%} of frames in the right class."
-    )
+    print(calibration.advice)
     print(f"Wrote {printable(output)}. Use it with --calibration.")
     if kept:
         print(f"The file that was there is kept as {printable(kept)}.")

@@ -52,8 +52,7 @@ class Listener:
         for frames in self._framer.push(samples, rate_hz):
             moment = self._measure(frames, now)
             is_start = not self.is_paused and self._events.starts_event(moment)
-            if is_start:
-                moment = self._start_tracks(moment)
+            moment = self._follow(moment, is_start)
             for observe in self.observers:
                 observe(moment)
             messages += self._placed(self._findings(moment), moment.started)
@@ -75,28 +74,26 @@ class Listener:
         clearest = max(passed, key=lambda frame: frame.gating.snr_db, default=None)
         kind, kind_probability = self._kinds.classify(clearest) if self._kinds and clearest else (None, 0.0)
         known_source = self.recogniser.recognise(frames)
-        teaches_room = kind in (None, "speech") and not known_source
         return Moment(
             offset_s=first.offset_s,
             hop_s=first.hop_s,
             started=now - timedelta(seconds=self._framer.now_s - first.offset_s) if now else None,
             frames=frames,
-            readings={
-                channel: self.estimators[channel].process(
-                    frame, teaches_room=teaches_room, known_source=known_source
-                )
-                for channel, frame in frames.items()
-            },
+            readings={channel: self.estimators[channel].read(frame) for channel, frame in frames.items()},
             kind=kind,
             kind_probability=kind_probability,
             known_source=known_source,
             are_calibrated=all(each.is_calibrated for each in self.estimators.values()),
         )
 
-    def _start_tracks(self, moment: Moment) -> Moment:
-        """A new sound owes nothing to where the last one was."""
+    def _follow(self, moment: Moment, is_start: bool) -> Moment:
+        """Learns the room and tracks. A new sound owes nothing to where the last one was."""
+        known_source = moment.known_source
+        teaches_room = moment.kind in (None, "speech") and not known_source
         readings = {
-            channel: self.estimators[channel].start_track(reading, moment.known_source)
+            channel: self.estimators[channel].follow(
+                reading, moment.hop_s, teaches_room=teaches_room, known_source=known_source, is_start=is_start
+            )
             for channel, reading in moment.readings.items()
         }
         return replace(moment, readings=readings)

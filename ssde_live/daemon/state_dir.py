@@ -7,7 +7,7 @@
     inputs/INPUT/CHANNEL/MODEL_ID.room.json
     inputs/INPUT/CHANNEL/MODEL_ID.calibration.json
 
-The path names the model, so one model never reads or replaces another's files.
+The path names the model, so no model replaces another's files, or reads one that it cannot convert.
 """
 
 import json
@@ -104,9 +104,16 @@ class InputStore:
         self._room_path = folder / f"{model.id}.room.json"
         self._is_failing = False
 
+    def _stored(self, own: Path) -> Path | None:
+        """This model's file, or else that of the latest model that it carries over from."""
+        earlier = (own.with_name(own.name.replace(self._model.id, each)) for each in self._model.earlier_ids)
+        return next(filter(os.path.exists, (own, *earlier)), None)
+
     def load_room(self) -> RoomState | None:
         try:
-            return RoomState.model_validate_json(self._room_path.read_bytes())
+            return RoomState.model_validate_json(
+                (self._stored(self._room_path) or self._room_path).read_bytes()
+            )
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValueError):
@@ -126,13 +133,12 @@ class InputStore:
 
     def load_calibration(self) -> Calibration | None:
         try:
-            stored = list(self.calibration_path.parent.glob("*.calibration.json"))
-            if self.calibration_path in stored:
-                calibration = load_calibration(self.calibration_path, self._model)
+            if path := self._stored(self.calibration_path):
+                calibration = load_calibration(path, self._model)
                 calibration.check(self._model, self.input_name, self._channel)
-                log.info("Using the calibration in %s.", self.calibration_path)
+                log.info("Using the calibration in %s.", path)
                 return calibration
-            if stored:
+            if stored := list(self.calibration_path.parent.glob("*.calibration.json")):
                 log.warning("%s is for another model. It is kept, but not used: calibrate again.", stored[0])
         except (CalibrationError, OSError) as error:
             log.warning("Running uncalibrated. %s", error)

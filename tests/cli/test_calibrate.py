@@ -1,4 +1,5 @@
 import json
+import signal
 import statistics
 
 import pytest
@@ -52,7 +53,10 @@ def test_the_guide_shows_a_meter_and_lets_a_silent_take_be_repeated(card, tmp_pa
         card.play(sounds.talk(30))
         terminal.press_enter()
         terminal.expect(r"\[#+.* level -\d+ dBFS.* \d+%")
-        terminal.expect("Wrote")
+        terminal.expect("walk test of 25 s")
+        terminal.expect("about 1 m from the microphone")
+        terminal.process.send_signal(signal.SIGINT)
+        terminal.expect("(?s)skipped.*not yet known.*Wrote")
         assert terminal.process.wait(10) == 0
     written = json.loads((tmp_path / "c.json").read_text())
     assert (written["input_name"], written["channel"], written["distances_m"]) == (NAME, 1, [1])

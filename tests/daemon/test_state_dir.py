@@ -28,7 +28,11 @@ def test_a_room_belongs_to_its_model_input_and_channel(tmp_path, model):
     room = Estimator(model).room_state()
     InputStore(tmp_path, model, "mic", 1).save_room(room)
     assert InputStore(tmp_path, model, "mic", 1).load_room() == room
-    for other in ((SimpleNamespace(id="other"), "mic", 1), (model, "mic 2", 1), (model, "mic", 2)):
+    for other in (
+        (SimpleNamespace(id="other", earlier_ids=()), "mic", 1),
+        (model, "mic 2", 1),
+        (model, "mic", 2),
+    ):
         assert InputStore(tmp_path, *other).load_room() is None
 
 

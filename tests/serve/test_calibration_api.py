@@ -28,7 +28,7 @@ def test_a_running_daemon_is_calibrated_and_remembers_it(card, start_daemon, tmp
     [capture] = daemon.children
     assert record(daemon, 5, 7)["state"] == "done"
     in_use = daemon.http.post(URL).json()["in_use"]
-    assert in_use["distances_m"] == [5] and 0 < in_use["expected_error"] < 1
+    assert in_use["distances_m"] == [5] and in_use["verdict"] == "untested"
     assert daemon.children == [capture]
     daemon.stop()
 
@@ -59,6 +59,9 @@ def test_refusals_give_their_reason(start_daemon, tmp_path):
     daemon.http.post(f"{URL}/takes", json={"distance_m": 2, "duration_s": 300})
     for reply in (daemon.http.post(f"{URL}/takes", json={"distance_m": 3}), daemon.http.post(URL)):
         assert reply.status_code == 409 and "still recording" in reply.json()["detail"]
+    assert [take["distance_m"] for take in daemon.http.delete(f"{URL}/takes/2.0").json()["takes"]] == [1]
+    assert "no calibration to test" in daemon.http.post(f"{URL}/walk").json()["detail"]
+    assert daemon.http.delete(f"{URL}/walk").json()["walk"] is None
     assert daemon.http.delete(f"{URL}/takes").json()["takes"] == []
 
     for body in ('{"distance_m": NaN}', '{"distance_m": 0}', '{"distance": 1}', "{"):

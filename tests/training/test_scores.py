@@ -19,8 +19,12 @@ def trial(room, true_m, heard_m):
 
 def test_rooms_count_equally_however_many_files_they_have():
     scores = score([trial("a", 1, [None] + [1] * 8)] * 9 + [trial("b", 2, [None] + [3] * 8)], LABELS_M)
-    assert (scores.frame, scores.tracked, scores.covered, scores.error) == (0.5, 0.5, 0.5, 0.25)
-    assert (scores.frame_if_certain, scores.frame_if_uncertain, scores.guess_frame) == (1, 0, 0.5)
+    assert (scores.frame, scores.tracked, scores.uncertain, scores.error) == (0.5, 0.5, 0.5, 0.25)
+    assert (scores.ratio, scores.guess_frame) == pytest.approx((1.5**0.5, 0.5))
+
+
+def test_only_unmarked_frames_count_as_missed():
+    assert score([trial("a", 1, [None, 1, 1, 1, 2, 3, 3, 3, 3])], LABELS_M).missed == 0.25
 
 
 def test_a_prediction_on_noise_counts_and_tracking_is_read_after_5_s():

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from ssde_live.training.evaluation.protocols import Trial
 from ssde_live.training.evaluation.scores import estimates
-from ssde_live.training.evaluation.suite import CALIBRATED, UNSEEN, VALIDATION, Evaluation
+from ssde_live.training.evaluation.suite import CALIBRATED, TEST_ROOMS, VALIDATION_ROOMS, Evaluation
 
 from ssde_live.core.distance.belief import nearest_label_m
 
@@ -17,7 +17,7 @@ _TICKS_M = [0.3, 0.5, 1, 2, 3, 5]
 
 def plot(evaluation: Evaluation, labels_m: tuple[float, ...], output: Path) -> None:
     shown = {
-        name: trials for name, trials in evaluation.trials.items() if name in (UNSEEN, CALIBRATED, VALIDATION)
+        name: trials for name, trials in evaluation.protocols.items() if name in (TEST_ROOMS, CALIBRATED, VALIDATION_ROOMS)
     }
     figure = Figure(figsize=(10, 8.5), layout="constrained")
     *panels, last = figure.subplots(2, 2).flat

@@ -1,5 +1,6 @@
 """The figures of a protocol. Each is a mean over rooms, so that a room with many responses counts once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,12 +22,13 @@ class Scores:
     tracked: float
     """Share of files whose tracked distance is in the right class after 5 s of sound."""
     error: float
-    covered: float
+    ratio: float
+    """The geometric mean of the distance that was read over the true one."""
+    missed: float
+    """Share of the predictions not marked uncertain whose interval does not hold the true distance."""
     predicted: float
     """Share of the frames with sound that got a prediction."""
     uncertain: float
-    frame_if_certain: float
-    frame_if_uncertain: float
     guess_frame: float
     """This and `guess_error` are for always answering the best single distance."""
     guess_error: float
@@ -58,20 +60,19 @@ def score(trials: list[Trial], labels_m: tuple[float, ...]) -> Scores:
             _mean_over_rooms(trials, lambda trial: [abs(guess_m / trial.distance_m - 1)]),
         )
 
-    guesses = [guess(distance_m) for distance_m in {trial.distance_m for trial in trials}]
+    guesses = [guess(distance_m) for distance_m in {round(trial.distance_m, 1) for trial in trials}]
     return Scores(
         frame=per_frame(right),
         tracked=_mean_over_rooms(trials, tracked),
         error=per_frame(lambda estimate, true_m: abs(estimate.distance_m / true_m - 1)),
-        covered=per_frame(
-            lambda estimate, true_m: estimate.interval_m[0] <= true_m <= estimate.interval_m[1]
+        ratio=math.exp(per_frame(lambda estimate, true_m: math.log(estimate.distance_m / true_m))),
+        missed=per_frame(
+            lambda estimate, true_m: not estimate.interval_m[0] <= true_m <= estimate.interval_m[1], uncertain=False
         ),
         predicted=_mean_over_rooms(
             trials, lambda trial: [(len(estimates(trial)) - len(estimates(trial, until_s=LEAD_S))) / SOUND_S]
         ),
         uncertain=per_frame(lambda estimate, _: estimate.uncertain),
-        frame_if_certain=per_frame(right, uncertain=False),
-        frame_if_uncertain=per_frame(right, uncertain=True),
         guess_frame=max(frame for frame, _ in guesses),
         guess_error=min(error for _, error in guesses),
     )
@@ -80,6 +81,11 @@ def score(trials: list[Trial], labels_m: tuple[float, ...]) -> Scores:
 def estimates(trial: Trial, *, until_s: float = np.inf) -> list[Estimate]:
     """Every prediction counts, even one made on the leading noise."""
     return [reading.estimate for reading in trial.readings if reading.estimate and reading.offset_s < until_s]
+
+
+def median_m(trial: Trial) -> float:
+    found = estimates(trial)
+    return float(np.median([estimate.distance_m for estimate in found])) if found else math.nan
 
 
 def _mean_over_rooms(trials: list[Trial], values: Callable[[Trial], list[float]]) -> float:

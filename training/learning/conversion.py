@@ -14,13 +14,16 @@ from onnx import helper, numpy_helper
 from ssde_live.training.learning.network import Tensor
 
 
-def to_onnx(network: keras.Model) -> onnx.ModelProto:
-    """For one frame at a time. The network has one output, and one GRU, which returns sequences."""
+def to_onnx(network: keras.Model, widths: dict[str, int]) -> onnx.ModelProto:
+    """For one frame at a time. The network has one GRU, which returns sequences, and one output.
+
+    That output is split into named ones, of these widths.
+    """
     (gru,) = (layer for layer in network.layers if isinstance(layer, keras.layers.GRU))
     cut_open = keras.Model([*network.inputs, gru.output], [network.output, gru.input])
 
     def run(*inputs: Tensor) -> dict[str, Tensor]:
-        return dict(zip(("observation", "into_gru"), cut_open(list(inputs)), strict=True))
+        return dict(zip(("joined", "into_gru"), cut_open(list(inputs)), strict=True))
 
     names = [*(tensor.name for tensor in network.inputs), "from_gru"]
     signature = [
@@ -30,7 +33,10 @@ def to_onnx(network: keras.Model) -> onnx.ModelProto:
     model: onnx.ModelProto = tf2onnx.convert.from_function(tf.function(run), signature, opset=17)[0]
     graph = model.graph
     graph.input.remove(next(value for value in graph.input if value.name == "from_gru"))
-    graph.output.remove(next(value for value in graph.output if value.name == "into_gru"))
+    del graph.output[:]
+    graph.output.extend(
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, width)) for name, width in widths.items()
+    )
 
     kernel, recurrent_kernel, biases = gru.get_weights()
     constants = {
@@ -39,6 +45,7 @@ def to_onnx(network: keras.Model) -> onnx.ModelProto:
         "gru_b": biases.reshape(1, -1),
         "gru_in_shape": np.array([gru.input.shape[1], 1, -1]),
         "gru_out_shape": np.array([1, -1, gru.units]),
+        "widths": np.array(list(widths.values())),
     }
     graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
     gru_inputs = ["gru_in", "gru_w", "gru_r", "gru_b"]
@@ -47,6 +54,7 @@ def to_onnx(network: keras.Model) -> onnx.ModelProto:
         helper.make_node("Reshape", ["into_gru", "gru_in_shape"], ["gru_in"]),
         helper.make_node("GRU", gru_inputs, ["gru_out"], hidden_size=gru.units, linear_before_reset=1),
         helper.make_node("Reshape", ["gru_out", "gru_out_shape"], ["from_gru"]),
+        helper.make_node("Split", ["joined", "widths"], list(widths), axis=1),
     ]
     maker = {output: number for number, node in enumerate(nodes) for output in node.output}
     needs = {

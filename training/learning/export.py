@@ -22,18 +22,18 @@ _CHECKED_ROWS = 64
 
 
 def export(
-    network: keras.Model, observation: list[Tensor], metadata: Metadata, checked: Rows, output: Path
+    network: keras.Model, observation: dict[str, Tensor], metadata: Metadata, checked: Rows, output: Path
 ) -> float:
-    """`observation` holds the columns of `Observation`. Returns ONNX's largest gap from Keras."""
-    served = keras.Model(network.inputs, ops.concatenate(observation, axis=1))
-    graph = to_onnx(served)
+    """`observation` holds the fields of `Observation`, by name. Returns ONNX's largest gap from Keras."""
+    served = keras.Model(network.inputs, ops.concatenate(list(observation.values()), axis=1))
+    graph = to_onnx(served, {name: columns.shape[1] for name, columns in observation.items()})
     graph.metadata_props.add(key=METADATA_KEY, value=metadata.model_dump_json())
     onnx_bytes = graph.SerializeToString()
 
     Model(onnx_bytes, output.name)
     session = onnxruntime.InferenceSession(onnx_bytes)
     rows = checked[:: max(len(checked) // _CHECKED_ROWS, 1)]
-    from_onnx = np.concatenate([session.run(None, inputs(network, row))[0] for row in rows[:, None]])
+    from_onnx = np.concatenate([np.hstack(session.run(None, inputs(network, row))) for row in rows[:, None]])
     from_keras = predict(served, rows)
     gap = float((np.abs(from_onnx - from_keras) / np.maximum(np.abs(from_keras), 1)).max())
     if not gap < _TOLERANCE:

@@ -12,7 +12,7 @@ _TEACHING_WEIGHT = 4.0
 _CAUSE_WEIGHT = 0.6
 # Of a gap between two hearings, in the frame term and in the room term. Each term is held apart: asked only
 # for a steady sum, the network makes the two wobble against each other.
-_PROCESSING_WEIGHTS = (0.5, 0.25)
+_PROCESSING_WEIGHTS = (0.5, 0.2)
 _VOICE_WEIGHTS = (0.45, 0.1)
 _CLEAR_SPREAD = 0.25  # frames in more doubt than this are held to each other less
 
@@ -39,11 +39,10 @@ def _inconsistency(is_processed: Tensor, outputs: Tensor) -> Tensor:
     is_processed = ops.reshape(is_processed, (*by_hearing, 1))[:, 0]
     terms = ops.reshape(outputs[:, network.FRAME_TERM : network.ROOM_TERM + 1], (*by_hearing, 2))
     doubt = ops.max(ops.reshape(spread(outputs[:, network.LOG_FRAME_SPREAD]), (*by_hearing, 1)), axis=1)
-    # The clean hearing leads and the processed one follows; two voices meet halfway.
-    processing = ops.abs(terms[:, 1] - ops.stop_gradient(terms[:, 0])) * _PROCESSING_WEIGHTS
-    voice = ops.abs(terms[:, 1] - terms[:, 0]) * _VOICE_WEIGHTS
+    gaps = ops.abs(terms[:, 1] - terms[:, 0])
+    weights = is_processed * _PROCESSING_WEIGHTS + (1 - is_processed) * _VOICE_WEIGHTS
     clearness = ops.stop_gradient(ops.minimum(_CLEAR_SPREAD / doubt, 1))
-    return ops.mean(ops.sum((is_processed * processing + (1 - is_processed) * voice) * clearness, axis=-1))
+    return ops.mean(ops.sum(gaps * weights * clearness, axis=-1))
 
 
 def misses(log_m: Tensor, outputs: Tensor) -> dict[str, tuple[Tensor, Tensor]]:

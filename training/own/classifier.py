@@ -21,7 +21,7 @@ _LEAST_STEPS_PER_EPOCH = 10
 _LEAST_SPREAD = 0.08  # in log metres: nobody stands exactly on the mark
 
 
-class Standing(NamedTuple):
+class Score(NamedTuple):
     loss: float
     accuracy: float
 
@@ -67,9 +67,9 @@ class Classifier:
         predicted_m: Floats = self.labels_m[(self._trust @ predict(self.network, rows)).argmax(axis=1)]
         return predicted_m
 
-    def standing(self, rows: Rows) -> Standing:
+    def score(self, rows: Rows) -> Score:
         logits, classes = self._trust @ predict(self.network, rows), self.classes(rows)
-        return Standing(_loss(logits, classes), float(np.mean(logits.argmax(axis=1) == classes)))
+        return Score(_loss(logits, classes), float(np.mean(logits.argmax(axis=1) == classes)))
 
     def weigh_experts(self, held_out: Rows) -> None:
         """Trusts each as far as new takes bear it out, which also makes the probabilities hold."""
@@ -78,23 +78,23 @@ class Classifier:
         best = minimize(lambda trust: _loss(trust @ logits, classes), np.ones(len(bounds)), bounds=bounds)
         self._trust = best.x.astype(np.float32)
 
-    def observation(self, novelty: Tensor) -> list[Tensor]:
-        """The columns of `Observation`. The room is already in the weights, so its term is nil."""
+    def observation(self, novelty: Tensor) -> dict[str, Tensor]:
+        """The fields of `Observation`. The room is already in the weights, so its term is nil."""
         probabilities = ops.softmax(ops.sum(self.network.output * self._trust[:, None], axis=1))
         log_m = np.log(self.labels_m).astype(np.float32)
         mean = ops.sum(probabilities * log_m, axis=1, keepdims=True)
         variance = ops.sum(probabilities * ops.square(mean - log_m), axis=1, keepdims=True)
         nil = mean * 0
-        return [
-            mean,
-            nil,
-            ops.sqrt(variance + _LEAST_SPREAD**2),
-            nil + 0.01,
-            nil,
-            nil,
-            novelty,
-            probabilities,
-        ]
+        return {
+            "frame_term": mean,
+            "room_term": nil,
+            "frame_spread": ops.sqrt(variance + _LEAST_SPREAD**2),
+            "room_spread": nil + 0.01,
+            "bias_spread": nil,
+            "log_rt60": nil,
+            "novelty": novelty,
+            "probabilities": probabilities,
+        }
 
 
 def _loss(logits: Floats, classes: np.ndarray) -> float:

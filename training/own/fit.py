@@ -7,7 +7,7 @@ from rich.progress import Progress
 from ssde_live.training.learning.dataset import Rows
 from ssde_live.training.learning.export import export, novelty
 from ssde_live.training.learning.feature_settings import feature_settings
-from ssde_live.training.own.classifier import Classifier, Standing
+from ssde_live.training.own.classifier import Classifier, Score
 from ssde_live.training.own.examples import as_row, sound_frames
 from ssde_live.training.own.recipes import Recipe
 from ssde_live.training.own.recordings import Take
@@ -43,14 +43,14 @@ def fit_own(
     classifier = Classifier(recipe, list({take.distance_m for take in takes}), seed)
     last_epochs = max(epochs // 2, 1)
     fitting = progress.add_task("Fitting", total=epochs + last_epochs)
-    curves: list[tuple[Standing, Standing]] = []
+    curves: list[tuple[Score, Score]] = []
 
-    def note_standing() -> None:
+    def note_scores() -> None:
         classifier.weigh_experts(held_out)
-        curves.append((classifier.standing(train[:: len(train) // 500 + 1]), classifier.standing(held_out)))
+        curves.append((classifier.score(train[:: len(train) // 500 + 1]), classifier.score(held_out)))
         progress.advance(fitting)
 
-    classifier.fit(train, epochs, note_standing)
+    classifier.fit(train, epochs, note_scores)
     predicted_m = classifier.predict_m(held_out)
     # The figures stand; now the held-out spots are learnt too, as the daemon will meet them.
     everything = np.concatenate([train, held_out])

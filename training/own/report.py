@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from ssde_live.training.own.classifier import Standing
+from ssde_live.training.own.classifier import Score
 from ssde_live.training.own.recordings import Take
 
 
@@ -16,14 +16,14 @@ def report_page(
     name: str,
     takes: list[Take],
     held: list[Take],
-    curves: list[tuple[Standing, Standing]],
+    curves: list[tuple[Score, Score]],
     true_m: ArrayLike,
     predicted_m: ArrayLike,
 ) -> bytes:
     figure = Figure(figsize=(13, 4.2), layout="constrained")
     *curve_axes, matrix_axes = figure.subplots(1, 3)
     for axes, measure, values in zip(
-        curve_axes, Standing._fields, np.array(curves).transpose(2, 0, 1), strict=True
+        curve_axes, Score._fields, np.array(curves).transpose(2, 0, 1), strict=True
     ):
         axes.plot(np.arange(len(curves)) + 1, values, "o-", label=["training", "held out"], ms=3)
         axes.set(xlabel="epoch", title=measure.capitalize())

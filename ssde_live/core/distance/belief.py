@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 SCALE_PER_SPREAD = math.sqrt(3) / math.pi
 _SCALES_TO_90_PERCENT = math.log(9)
+_MOST_REACH = 5  # a factor of 150, past any room; it keeps a damaged spread from overflowing
 
 
 class Belief(NamedTuple):
@@ -15,7 +16,7 @@ class Belief(NamedTuple):
 
     def interval_m(self) -> tuple[float, float]:
         """The central 80%."""
-        reach = min(self.spread * SCALE_PER_SPREAD * _SCALES_TO_90_PERCENT, 5)
+        reach = min(self.spread * SCALE_PER_SPREAD * _SCALES_TO_90_PERCENT, _MOST_REACH)
         return math.exp(self.log_m - reach), math.exp(self.log_m + reach)
 
     def probabilities(self, log_boundaries: list[float]) -> list[float]:

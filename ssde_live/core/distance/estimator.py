@@ -6,81 +6,128 @@ from dataclasses import replace
 
 import numpy as np
 
-from ssde_live.core.distance.belief import Belief, nearest_label_m
+from ssde_live.core.distance.belief import Belief
 from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model, Observation
+from ssde_live.core.distance.processing import ADVICE, ProcessingDetector
 from ssde_live.core.distance.reading import Estimate, Reading
 from ssde_live.core.distance.room import Room, RoomState
 from ssde_live.core.distance.tracker import Tracker
 from ssde_live.core.frames.frame import Frame, without_dc
 
-_MOST_NEAR_PEAK_SHARE = 0.06
-_LEAST_SNR_DB = 0.0
-_MOST_FRAME_SPREAD = 0.35
-_LEAST_PROBABILITY = 0.7
+_MOST_NEAR_PEAK_SHARE = 0.06  # of samples within a quarter of the peak; speech has a few per cent
+_LEAST_SNR_DB = 0.0  # below this, the frame is more noise than sound
+_LEAST_PROBABILITY = 0.7  # of a classifier's answer; below it, the classifier is torn between labels
 _UNUSABLE_SPREAD = 0.8  # about that of a blind guess
 
 
 class Estimator:
     def __init__(self, model: Model, *, calibration: Calibration | None = None) -> None:
-        self.calibration = calibration
+        self.self_calibration: Calibration | None = None
+        """One that was fitted to positions. It serves while no other is in use."""
         self._model = model
+        self._given: Calibration | None = None
+        self._calibration: Calibration | None = None
         self._room = Room()
+        self._room_heard_under: float | None = None  # a calibration's intercept
+        self._processing = ProcessingDetector()
         # By known source, so that a television does not drag a talker's track to itself.
         self._trackers: dict[str | None, Tracker] = defaultdict(Tracker)
+        self.calibration = calibration
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """One that was made by hand. An earlier model's is converted when it is set."""
+        return self._calibration
+
+    @calibration.setter
+    def calibration(self, calibration: Calibration | None) -> None:
+        if calibration is not self._given:
+            self._given, self._calibration = calibration, calibration and calibration.for_model(self._model)
 
     @property
     def is_calibrated(self) -> bool:
-        return self.calibration is not None and not self._is_elsewhere()
+        return self._calibration_in_use() is not None
 
     def room_state(self) -> RoomState:
-        return RoomState(model_id=self._model.id, votes=replace(self._room.votes))
+        return RoomState(
+            model_id=self._model.id,
+            votes=replace(self._room.votes),
+            calibration_intercept=self._room_heard_under,
+        )
 
     def restore_room(self, room: RoomState | None) -> None:
-        """None, or another model's room, starts afresh."""
-        self._room = Room(room.votes if room and room.model_id == self._model.id else None)
+        """None, or an unrelated model's room, starts afresh."""
+        self._room = Room(room.votes_for(self._model) if room else None)
+        self._room_heard_under = room.calibration_intercept if room else None
 
-    def process(self, frame: Frame, *, teaches_room: bool = True, known_source: str | None = None) -> Reading:
-        observation, estimate, usable, room_changed = None, None, False, False
+    def read(self, frame: Frame) -> Reading:
+        """What this frame tells by itself. Nothing is learned or tracked until it is given to `follow`."""
+        observation, usable = None, False
         if frame.gating.passed:
             observation = self._model.observe(frame.features(self._model.extractor))
-            usable = not frame.fault and _can_tell(frame, observation)
+            usable = not frame.fault and _is_usable(frame, observation)
             if not usable:
                 observation = observation._replace(
                     frame_spread=max(observation.frame_spread, _UNUSABLE_SPREAD)
                 )
-            room_changed = usable and teaches_room and self._room.learn(observation, frame.hop_s)
-            estimate = self._estimate(observation, usable, self._trackers[known_source], frame.offset_s)
         return Reading(
             offset_s=frame.offset_s,
             level_dbfs=frame.gating.level_dbfs,
             threshold_dbfs=frame.gating.threshold_dbfs,
             fault=frame.fault,
-            room_changed=room_changed,
             observation=observation,
-            estimate=estimate,
-            calibration_set_aside=self._is_elsewhere(),
+            estimate=observation and self._estimate(observation, usable, observation.frame_term),
             usable=usable,
         )
 
-    def start_track(self, reading: Reading, known_source: str | None = None) -> Reading:
-        """The latest reading again, as the first of a new sound: earlier ones have no part in `tracked_m`."""
-        self._trackers.clear()
-        if not reading.observation:
-            return reading
-        tracker = self._trackers[known_source]
-        estimate = self._estimate(reading.observation, reading.usable, tracker, reading.offset_s)
-        return replace(reading, estimate=estimate)
+    def follow(
+        self,
+        reading: Reading,
+        hop_s: float,
+        *,
+        teaches_room: bool = True,
+        known_source: str | None = None,
+        is_start: bool = False,
+    ) -> Reading:
+        """Learns from a reading, and completes it. With `is_start`, `tracked_m` forgets earlier sounds."""
+        self._meet_new_calibration()
+        if is_start:
+            self._trackers.clear()
+        estimate, room_changed = None, False
+        if observation := reading.observation:
+            if teaches_room and observation.processing and not reading.fault:
+                self._processing.add(observation.processing, hop_s)
+            room_changed = reading.usable and teaches_room and self._room.learn(observation, hop_s)
+            # The frame term is what is tracked, so that a better room term corrects the past as well.
+            tracked_term = self._trackers[known_source].update(
+                observation.frame_term, observation.frame_spread, reading.offset_s
+            )
+            estimate = self._estimate(observation, reading.usable, tracked_term)
+        return replace(
+            reading,
+            estimate=estimate,
+            room_changed=room_changed,
+            calibration_set_aside=self._is_set_aside(),
+            processing=ADVICE[self._processing.cause] if self._processing.cause else None,
+        )
 
-    def _is_elsewhere(self) -> bool:
-        calibration = self.calibration
-        return bool(calibration and self._room.is_not(calibration.room_term, calibration.log_rt60))
+    def _meet_new_calibration(self) -> None:
+        """A new calibration knows better where the microphone is than what was heard before it."""
+        if self._calibration and self._calibration.intercept != self._room_heard_under:
+            if self._is_set_aside():
+                self._room = Room()
+            self._room_heard_under = self._calibration.intercept
 
-    def _estimate(self, observation: Observation, usable: bool, tracker: Tracker, now_s: float) -> Estimate:
-        # The frame term is what is tracked, so that a better room term corrects the past as well.
-        tracked_term = tracker.update(observation.frame_term, observation.frame_spread, now_s)
-        calibration, elsewhere = self.calibration, self._is_elsewhere()
-        if calibration and not elsewhere:
+    def _is_set_aside(self) -> bool:
+        calibration = self._calibration
+        return bool(calibration and self._room.sounds_unlike(calibration.room_term, calibration.log_rt60))
+
+    def _calibration_in_use(self) -> Calibration | None:
+        return self._calibration if self._calibration and not self._is_set_aside() else self.self_calibration
+
+    def _estimate(self, observation: Observation, usable: bool, tracked_term: float) -> Estimate:
+        if calibration := self._calibration_in_use():
             belief, tracked_log_m = calibration.belief(observation), calibration.log_m(tracked_term)
         else:
             room = self._room.term(observation)
@@ -90,28 +137,27 @@ class Estimator:
                 tracked_term + room.value,
             )
 
-        labels_m, distance_m = self._model.labels_m, math.exp(belief.log_m)
-        if observation.probabilities and usable and not calibration:
-            probabilities = dict(zip(labels_m, observation.probabilities, strict=True))
-            class_m = max(labels_m, key=probabilities.__getitem__)
-            torn = probabilities[class_m] < _LEAST_PROBABILITY
-        else:
-            probabilities = dict(zip(labels_m, belief.probabilities(self._model.log_boundaries), strict=True))
-            class_m, torn = nearest_label_m(distance_m, labels_m), False
+        is_classified = bool(observation.probabilities) and usable and not calibration
+        shares = (
+            observation.probabilities if is_classified else belief.probabilities(self._model.log_boundaries)
+        )
+        probabilities = dict(zip(self._model.labels_m, shares, strict=True))
+        class_m = max(probabilities, key=probabilities.__getitem__)
+        is_torn = is_classified and probabilities[class_m] < _LEAST_PROBABILITY
         return Estimate(
             class_m=class_m,
             probabilities=probabilities,
-            distance_m=distance_m,
+            distance_m=math.exp(belief.log_m),
             interval_m=belief.interval_m(),
             tracked_m=math.exp(tracked_log_m),
-            uncertain=torn or observation.frame_spread > _MOST_FRAME_SPREAD,
+            uncertain=is_torn or observation.frame_spread > self._model.uncertain_spread,
         )
 
 
-def _can_tell(frame: Frame, observation: Observation) -> bool:
+def _is_usable(frame: Frame, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
     height = np.abs(without_dc(frame.samples[::3]))
     rank = -len(height) // 200  # not the very top: resampling overshoots at clipped edges
     peak = np.partition(height, rank)[rank]
-    squashed = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)
-    return observation.novelty <= 1 and frame.gating.snr_db >= _LEAST_SNR_DB and not squashed
+    is_flat_topped = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)
+    return observation.novelty <= 1 and frame.gating.snr_db >= _LEAST_SNR_DB and not is_flat_topped

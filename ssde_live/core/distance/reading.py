@@ -12,6 +12,7 @@ Method = Literal["reverberation", "geometry"]
 @dataclass(frozen=True, slots=True)
 class Estimate:
     class_m: float
+    """The most probable label."""
     probabilities: dict[float, float]
     """By label."""
     distance_m: float

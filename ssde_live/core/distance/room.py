@@ -6,11 +6,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ssde_live.core.distance.model import Observation
+from ssde_live.core.distance.model import Model, Observation
 
 _MEMORY_S = 1800.0  # of sound; silence does not age a room
-_RECENT_S = 8.0
-_SETTLED_S = 10.0
+_RECENT_S = 8.0  # a sentence or two, so that one odd frame counts for little
+_SETTLED_S = 10.0  # the least sound that says more of the room than of one talker's spot
+_CARRIED_S = 60.0
 # How far the recent sound must stand from the room's, and for how long, to count as another room.
 # Any less, and a talker who changes place in one room sets it off.
 _MOVED_LOG_RT60 = 0.45
@@ -54,9 +55,26 @@ class RoomState(BaseModel):
     format_version: Literal[1] = 1
     model_id: str
     votes: Votes
+    calibration_intercept: float | None = None
+    """Of the calibration that was in use, which tells it from one that was made since."""
+
+    def votes_for(self, model: Model) -> Votes | None:
+        """In that model's terms, or None if it is no relation of the model that cast them."""
+        if self.model_id == model.id:
+            return self.votes
+        if carry := model.earlier.get(self.model_id):
+            sound = self.votes.term, self.votes.log_rt60
+            # Converted votes are second best, so a few minutes of new sound outweigh them.
+            weight = self.votes.weight * min(1, _CARRIED_S / max(min(self.votes.seconds, _MEMORY_S), 1))
+            return replace(
+                self.votes, weight=weight, term=carry.room_term.at(*sound), log_rt60=carry.log_rt60.at(*sound)
+            )
+        return None
 
 
 class Room:
+    """Pools votes, and detects a change point where recent ones stand apart from the pool for long enough."""
+
     def __init__(self, votes: Votes | None = None) -> None:
         self.votes = replace(votes) if votes else Votes()
         self._recent = Votes()
@@ -86,6 +104,6 @@ class Room:
             return RoomTerm(observation.room_term, observation.room_spread**2 + observation.bias_spread**2)
         return RoomTerm(self.votes.term, 1 / self.votes.weight + self.votes.bias_variance)
 
-    def is_not(self, term: float, log_rt60: float) -> bool:
+    def sounds_unlike(self, term: float, log_rt60: float) -> bool:
         """Whether enough has been heard to say that this is some other room than the one described."""
         return self.votes.seconds >= _SETTLED_S and self.votes.differs_from(term, log_rt60)

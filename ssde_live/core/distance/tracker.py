@@ -2,15 +2,18 @@
 
 import math
 
-_DRIFT_VARIANCE_PER_S = 0.03**2
-_JUMPS_PER_S = 0.03
-_JUMP_SPREAD = 0.8
-_FORGET_AFTER_S = 8.0
-_MAX_HYPOTHESES = 8
+_DRIFT_VARIANCE_PER_S = 0.03**2  # someone who stands still shifts by a few per cent
+_JUMPS_PER_S = 0.03  # a change of place or of talker every half minute
+_JUMP_SPREAD = 0.8  # in log metres: to anywhere in the room
+_FORGET_AFTER_S = 8.0  # long enough to cross a room unheard
+_MAX_HYPOTHESES = 8  # the less likely ones carry next to no weight
 
 
 class Tracker:
-    """Keeps one Kalman filter for each moment at which the source may last have jumped."""
+    """Bayesian online change-point detection (Adams and MacKay, 2007).
+
+    It keeps one Kalman filter for each moment at which the source may last have jumped.
+    """
 
     def __init__(self) -> None:
         self._hypotheses: list[tuple[float, float, float]] = []  # probability, mean, variance

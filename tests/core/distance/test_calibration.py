@@ -1,3 +1,4 @@
+import copy
 import json
 import math
 
@@ -6,8 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssde_live.core.distance.calibration import Calibration, Take, fit_calibration
+from ssde_live.core.distance.calibration import (
+    Calibration,
+    Spot,
+    TakeOrderError,
+    fit_calibration,
+    fit_spots,
+    judge_walk,
+)
+from ssde_live.core.distance.carry_over import CarryOver, RoomPlane
 from ssde_live.core.distance.reading import Reading
+from ssde_live.core.distance.takes import Take
 from ssde_live.errors import CalibrationError
 from support.frames import observation
 
@@ -23,13 +33,71 @@ def take(distance_m, term, *, seconds=20, spread=0.0, heard=True, fault=None, us
     return Take(distance_m, readings)
 
 
-@given(offset=st.floats(-2, 2), rise=st.floats(0.85, 1.15), order=st.permutations([1, 2, 3]))
+@given(offset=st.floats(-2, 2), rise=st.floats(0.7, 1.15), order=st.permutations([1, 2, 3]))
 def test_the_line_gives_back_the_measured_distances(model, offset, rise, order):
+    """The prior on the rise holds back nothing at the usual rise, and up to 15% at the flattest."""
     calibration = fit_calibration([take(d, offset + rise * math.log(d)) for d in order], model)
     for distance_m in order:
-        assert math.exp(calibration.log_m(offset + rise * math.log(distance_m))) == pytest.approx(
-            distance_m, rel=0.08
-        )
+        miss = calibration.log_m(offset + rise * math.log(distance_m)) - math.log(distance_m)
+        assert abs(miss) <= 0.5 * abs(rise - 1) + 1e-9
+    assert calibration.verdict == "good"
+
+
+def test_honest_takes_are_hardly_ever_refused(model):
+    refused = 0
+    for terms in np.log([1, 2, 3]) + np.random.default_rng(0).normal(0, 0.2, (300, 3)):
+        try:
+            fit_calibration(
+                [take(d, term, seconds=5) for d, term in zip([1, 2, 3], terms, strict=True)], model
+            )
+        except TakeOrderError:
+            refused += 1
+    assert refused <= 4
+
+
+def test_swapped_takes_are_named(model):
+    with pytest.raises(TakeOrderError, match="3 m sounds nearer than 2 m") as refusal:
+        fit_calibration([take(1, 0), take(2, math.log(3)), take(3, math.log(2))], model)
+    assert refusal.value.distances_m == (2, 3)
+
+
+def test_one_take_promises_nothing(model):
+    one, three = (fit_calibration([take(d, math.log(d)) for d in ds], model) for ds in ([1], [1, 2, 3]))
+    assert (one.verdict, three.verdict) == ("untested", "good")
+    assert "%" not in one.advice and f"{three.expected_error:.0%}" in three.advice
+    assert one.expected_error > 1.5 * three.expected_error
+
+
+def test_a_placement_that_reads_everything_alike_is_called_poor_and_its_intervals_hold(model):
+    terms = {1.2: 0.2, 2.3: 0.25, 4.5: 0.18}
+    calibration = fit_calibration([take(d, term) for d, term in terms.items()], model)
+    assert calibration.verdict == "poor" and "cannot tell near from far" in calibration.advice
+    for distance_m, term in terms.items():
+        low_m, high_m = calibration.belief(observation(frame_term=term)).interval_m()
+        assert low_m < distance_m < high_m
+
+
+def test_the_latest_walk_gives_the_verdict_and_leaves_the_line_alone(model):
+    calibration = fit_calibration([take(1.2, 0.2)], model)
+    flat = judge_walk(take(1, 0.1), take(3, 0.3), calibration, model)
+    assert flat.calibration.verdict == "poor" and flat.far_m == pytest.approx(1.2 * math.exp(0.1))
+    assert flat.calibration.belief(observation()).spread > 1.5 * calibration.belief(observation()).spread
+    steep = judge_walk(take(1, 0), take(3, 1), flat.calibration, model).calibration
+    assert (steep.verdict, steep.intercept) == ("good", calibration.intercept)
+    poor_takes = fit_spots([Spot(1, 0), Spot(4, 0.1)], model)
+    assert judge_walk(take(1, 0), take(3, 1), poor_takes, model).calibration.verdict == "poor"
+
+
+@given(term=st.floats(-2, 2), gain=st.floats(0.7, 1.4), shift=st.floats(-1, 1))
+def test_a_calibration_reads_the_same_after_it_is_carried_over(model, term, gain, shift):
+    old, later = Calibration.from_json(FORMAT_1), copy.copy(model)
+    plane = RoomPlane(per_room_term=0.5, per_log_rt60=0.1, constant=shift)
+    later.earlier = {
+        old.model_id: CarryOver(frame_gain=gain, frame_shift=plane, room_term=plane, log_rt60=plane)
+    }
+    new, moved = old.for_model(later), 0.5 * 0.4 + 0.1 * -0.7 + shift
+    assert new.log_m(gain * term + moved) == pytest.approx(old.log_m(term), abs=1e-9)
+    assert (new.model_id, new.room_term, new.channel) == (model.id, pytest.approx(moved), 2)
 
 
 def test_one_odd_spot_hardly_tilts_the_line_but_takes_far_apart_do(model):
@@ -72,8 +140,7 @@ def test_unsteady_takes_promise_less(model):
         ([take(1, 0, usable=False)], "not speech"),
         ([take(150, 0)], "Give metres"),
         ([take(1, 0.9), take(3, 0)], "impossible order"),
-        ([take(1, 0.2), take(3, 0.2)], "impossible order"),
-        ([take(1, 0), take(2, 0.95), take(3, 0.6)], "3 m sounds no farther than 2 m"),
+        ([take(1, 0.2), take(3, 0.2)], "same recording"),
     ],
 )
 def test_bad_takes_are_refused_with_the_reason(model, takes, reason):
@@ -93,7 +160,9 @@ def test_it_knows_its_model_and_its_input(model):
 
 
 def test_format_1_opens_whole():
-    assert json.loads(Calibration.from_json(b"\xef\xbb\xbf" + FORMAT_1).to_json()) == json.loads(FORMAT_1)
+    opened = Calibration.from_json(b"\xef\xbb\xbf" + FORMAT_1)
+    assert json.loads(opened.to_json()).items() >= json.loads(FORMAT_1).items()
+    assert opened.verdict == "untested"
 
 
 @pytest.mark.parametrize(
@@ -101,7 +170,7 @@ def test_format_1_opens_whole():
     [
         (FORMAT_1[:50], "damaged"),
         (FORMAT_1.replace(b"1.25", b"NaN"), "slope"),
-        (FORMAT_1.replace(b'n": 1', b'n": 2'), "later release"),
+        (FORMAT_1.replace(b'n": 1', b'n": 3'), "later release"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_reason(data, reason):

@@ -6,8 +6,9 @@ import soundfile
 import soxr
 from ssde_live.models import DEMO_CLIP
 
-from ssde_live.core.distance.calibration import Take, fit_calibration
+from ssde_live.core.distance.calibration import Spot, fit_calibration, fit_spots
 from ssde_live.core.distance.estimator import Estimator
+from ssde_live.core.distance.takes import Take
 from support.card import RATE_HZ
 from support.frames import estimates, listen
 from support.sounds import in_the_office, noise, read, talk, write
@@ -103,3 +104,35 @@ def test_a_calibration_from_a_very_different_room_is_not_trusted(model):
     last = estimates(listen(model, talk(40), estimator=Estimator(model, calibration=elsewhere)))[-1]
     uncalibrated = estimates(listen(model, talk(40)))[-1]
     assert (last.distance_m, last.uncertain) == (uncalibrated.distance_m, uncalibrated.uncertain)
+
+
+def test_a_new_calibration_is_in_use_at_once_though_the_learned_room_is_another(model):
+    calibration = fit_calibration([Take(5, listen(model, talk(8)))], model)
+    before = Estimator(model)
+    listen(model, talk(14), estimator=before)
+    old_room = before.room_state()
+    old_room.votes.log_rt60 += 1.2
+
+    moved = Estimator(model, calibration=calibration)
+    moved.restore_room(old_room)
+    assert not any(reading.calibration_set_aside for reading in listen(model, talk(14), estimator=moved))
+
+    # A restart does not bring back one that was set aside.
+    set_aside = old_room.model_copy(update={"calibration_intercept": calibration.intercept})
+    moved.restore_room(set_aside)
+    assert listen(model, talk(1), estimator=moved)[0].calibration_set_aside
+
+
+def test_a_calibration_by_hand_wins_over_one_from_positions(model):
+    readings = listen(model, talk(6))
+    estimator = Estimator(model)
+    term = np.median([reading.observation.frame_term for reading in readings if reading.observation])
+    estimator.self_calibration = fit_spots([Spot(8, term)], model)
+    assert median_m(listen(model, talk(6), estimator=estimator)) == pytest.approx(8, rel=0.05)
+    estimator.calibration = fit_calibration([Take(4, readings)], model)
+    assert median_m(listen(model, talk(6), estimator=estimator)) == pytest.approx(4, rel=0.15)
+
+
+def test_the_class_is_the_most_probable_one(model):
+    for estimate in estimates(listen(model, read(DEMO_CLIP), hop_s=0.25)):
+        assert estimate.probabilities[estimate.class_m] == max(estimate.probabilities.values())

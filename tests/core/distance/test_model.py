@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -19,7 +21,7 @@ def without_metadata(graph):
 
 def from_a_later_release(graph):
     entry = graph.metadata_props[0]
-    entry.value = entry.value.replace('"format_version":1', '"format_version":99')
+    entry.value = re.sub(r'"format_version":\d', '"format_version":99', entry.value)
 
 
 def with_other_filters(graph):
