@@ -103,9 +103,12 @@ class Gate:
 
 def _is_gust(rumble: Floats, block_powers: Floats) -> bool:
     """Wind on the microphone: rumble that swells gently, and takes the rest of the frame with it."""
-    if rumble.mean() < 6 * block_powers.mean() or (block_powers[1:] > 6 * block_powers[:-1]).any():
+    if rumble.mean() < 6 * block_powers.mean():
         return False
-    return bool(np.corrcoef(_in_blocks(rumble).sum(axis=1), block_powers)[0, 1] > 0.4)
+    if (block_powers[2:] > 6 * np.maximum(block_powers[:-2], block_powers[1:-1])).any():  # a thud
+        return False
+    is_all_leakage = rumble.mean() > 500 * block_powers.mean()
+    return bool(is_all_leakage or np.corrcoef(_in_blocks(rumble).sum(axis=1), block_powers)[0, 1] > 0.6)
 
 
 def _in_blocks(by_slice: Floats) -> Floats:
