@@ -1,0 +1,1 @@
+"""Where a sound is, from the differences in its time of arrival at the inputs of one source."""

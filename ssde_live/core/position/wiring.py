@@ -1,0 +1,95 @@
+"""Notices when what is heard cannot come from the layout that was given, and names the likely cause.
+
+An echo can make one place fit badly, so each cause gathers evidence over many places (Page's CUSUM test).
+A swap that only mirrors a symmetric layout changes no delay, and cannot be noticed.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from ssde_live.core.frames.frame import Floats
+from ssde_live.core.position.correlation import Doubles
+from ssde_live.core.position.grid import Grid
+from ssde_live.core.position.search import Finding
+
+# In natural logarithms of likelihood, from simulated rooms that were wired rightly and wrongly.
+_SUSPECT_MISFIT = 0.5  # for each pair
+_BY_CHANCE = 1.5  # what a wrong cause may gain at any one place
+_DOUBTED, _NAMED = 4.0, 9.0
+_LEAST, _MOST = -3.0, 18.0
+_GOOD_FIT = 0.5
+_MISFIT_PER_SCORE = 0.7
+_ALIKE, _SAME = 0.6, 0.9999  # correlations of two inputs' samples
+
+
+class Wiring:
+    def __init__(self, grid: Grid) -> None:
+        self.fault: str | None = None
+        self._grid = grid
+        count = len(grid.layout.channels)
+        self._swaps = list(combinations(range(count), 2)) if count > 3 or grid.layout.is_line else []
+        # For each swap, and last for any other mistake.
+        self._earlier, self._here = np.zeros((2, len(self._swaps) + 1))
+
+    def trusts(self, finding: Finding, samples: Floats) -> bool:
+        """Whether this frame's place may be given out. It also sets `fault`."""
+        layout = self._grid.layout
+        if self._is_one_spot(finding, samples):
+            self.fault = (
+                "All inputs hear each sound at the same instant, as if their microphones were side by side. "
+                "Give position_m in metres, not centimetres, and check that no input is a copy of another."
+            )
+            return False
+        if finding.stay.is_new:
+            self._earlier = np.clip(self._earlier + self._here, _LEAST, _MOST)
+        if finding.misfit > _SUSPECT_MISFIT * len(layout.first) or self._earlier.max() > _DOUBTED:
+            other = finding.misfit - _MISFIT_PER_SCORE * finding.score
+            gains = np.append(self._swap_gains(finding.tables), other * 6 / max(len(layout.first), 6))
+            self._here = gains - _BY_CHANCE * (self._earlier < _NAMED)
+        else:
+            self._here = np.full(len(self._here), -_GOOD_FIT)
+        evidence = self._earlier + self._here
+        self.fault = self._name(evidence) if evidence.max() >= _NAMED else None
+        return bool(evidence.max() < _DOUBTED)
+
+    def _is_one_spot(self, finding: Finding, samples: Floats) -> bool:
+        layout = self._grid.layout
+        if np.ptp(finding.arrivals.paths_m) > layout.aperture_m / 80:
+            return False
+        likeness = np.abs(np.corrcoef(samples)).min()
+        return bool(likeness > (_SAME if layout.is_compact else _ALIKE))
+
+    def _swap_gains(self, tables: Floats) -> Doubles:
+        """How much better the best cell would fit with each swap undone."""
+        layout, bins = self._grid.layout, self._grid.bins
+        pairs = list(zip(layout.first.tolist(), layout.second.tolist(), strict=True))
+        by_pair = dict(zip(pairs, tables, strict=True))
+        by_pair |= {(second, first): table[::-1] for (first, second), table in by_pair.items()}
+        best = []
+        for one, other in [(0, 0), *self._swaps]:
+            row = {one: other, other: one}
+            parts = (
+                by_pair[row.get(a, a), row.get(b, b)].take(each)
+                for (a, b), each in zip(pairs, bins, strict=True)
+            )
+            best.append(np.max(sum(parts)))
+        gains: Doubles = (np.array(best[1:], float) - best[0]) * 6 / max(len(pairs), 6)
+        return gains
+
+    def _name(self, evidence: Doubles) -> str:
+        channels = self._grid.layout.channels
+        likely = [
+            f"{channels[one]} and {channels[other]}"
+            for (one, other), each in zip(self._swaps, evidence, strict=False)
+            if each >= 0.8 * evidence.max()
+        ]
+        if 0 < len(likely) <= 2:
+            return (
+                f"The cables of inputs {', or else '.join(likely)} seem to be swapped, so no positions "
+                "are given. Tap each microphone to see which input it is, and check its position_m."
+            )
+        return (
+            "The delays between the inputs fit no place in the room, so no positions are given. "
+            "Measure each position_m again, in metres, and tap each microphone to see which input it is."
+        )
