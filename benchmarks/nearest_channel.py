@@ -14,7 +14,8 @@ import numpy as np
 from scipy import signal
 from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, Bench
 
-from ssde_live.core.events.grouping import EventGrouper
+from ssde_live.core.listener import Listener
+from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.loading import load_model
 
 RATIO = (1.8, 2.2)
@@ -31,22 +32,21 @@ def pairs(responses):
 
 
 def hear_both(bench, near, far, number):
-    """The readings of each channel for one utterance, and the nearer channel's number."""
+    """Both channels of one utterance, and the nearer channel's number."""
     rng = np.random.default_rng([zlib.crc32(f"{near.path.name}{far.path.name}".encode()), number])
     dry = bench.dry(rng, "speech", int(rng.integers(1000)))
     files = [bench.record(rng, signal.fftconvolve(dry, each.read(FILE_RATE_HZ))) for each in (near, far)]
     # Equally loud at first, so that the gains alone decide which is louder.
     gains_db = (-36, -36 + rng.uniform(-GAIN_DB, GAIN_DB))
-    heard = [bench.listen(f * 10 ** (db / 20) / f.std()) for f, db in zip(files, gains_db, strict=True)]
-    channels = [int(channel) for channel in rng.permutation([1, 2])]
-    return dict(zip(channels, heard, strict=True)), channels[0]
+    heard = [f * 10 ** (db / 20) / f.std() for f, db in zip(files, gains_db, strict=True)]
+    order = rng.permutation(2)  # a swap or none, so it is its own inverse
+    return np.array(heard, np.float32)[order], int(order[0]) + 1
 
 
-def ended_events(readings):
-    grouper = EventGrouper()
-    moments = (dict(zip(readings, each, strict=True)) for each in zip(*readings.values(), strict=True))
-    told = [grouper.hear(moment, moment[1].offset_s) for moment in moments]
-    return [report for report in [*told, grouper.end()] if report and report.phase == "end"]
+def ended_events(model, samples):
+    listener = Listener(Setup(model=model, inputs={1: InputSetup(), 2: InputSetup()}))
+    messages = listener.hear(samples, FILE_RATE_HZ) + listener.end()
+    return [each for each in messages if each.type == "event" and each.phase == "end"]
 
 
 def main():
@@ -65,8 +65,8 @@ def main():
     for room, found in sorted(pairs(bench.responses(arguments.split)).items()):
         right = []
         for (near, far), number in itertools.product(found, range(arguments.files)):
-            readings, nearer = hear_both(bench, near, far, number)
-            right += [event.nearest_channel == nearer for event in ended_events(readings)]
+            samples, nearer = hear_both(bench, near, far, number)
+            right += [event.nearest_channel == nearer for event in ended_events(model, samples)]
         shares.append(statistics.fmean(right))
         print(f"| {room} | {len(right)} | {shares[-1]:.1%} |", flush=True)
     print(f"| Mean of the rooms | | {statistics.fmean(shares):.1%} |")

@@ -7,7 +7,6 @@ class Row(NamedTuple):
     what: str
     measured: str
     beside: str = ""
-    target: str = ""
 
     def __str__(self):
         return f"| {' | '.join(self)} |"

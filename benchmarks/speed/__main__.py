@@ -14,8 +14,10 @@ import psutil
 from benchmarks import ROOT
 from benchmarks.speed import Row
 
-USUAL = ("frame", "analyze", "latency", "service", "start", "calibrate", "events", "training")
-ON_REQUEST = ("analyze_10h",)
+NAMES = (
+    *("frame", "analyze", "latency", "webhook", "service", "cameras"),
+    *("start", "calibrate", "events", "migration", "training"),
+)
 # A process for each, so that the libraries that one loads share no memory with the next one's subject.
 _MEASURE = (
     "import sys, pathlib, benchmarks.speed.{} as m; print(*m.measure(pathlib.Path(sys.argv[1])), sep='\\n')"
@@ -32,13 +34,11 @@ def machine():
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"default: {' '.join(USUAL)}; also: {' '.join(ON_REQUEST)}")
-    names = parser.parse_args().names or USUAL
-    if unknown := set(names) - {*USUAL, *ON_REQUEST}:
-        parser.error(f"there is no {', '.join(unknown)}. Choose from: {', '.join(USUAL + ON_REQUEST)}")
-    print(
-        machine(), "", Row("What", "Measured", "Beside it", "Target"), "|---" * 4 + "|", sep="\n", flush=True
-    )
+    parser.add_argument("names", nargs="*", help=f"default: {' '.join(NAMES)}")
+    names = parser.parse_args().names or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"there is no {', '.join(unknown)}. Choose from: {', '.join(NAMES)}")
+    print(machine(), "", Row("What", "Measured", "Beside it"), "|---" * 3 + "|", sep="\n", flush=True)
     failed = []
     with tempfile.TemporaryDirectory() as folder:
         for name in names:

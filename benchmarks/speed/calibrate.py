@@ -19,4 +19,4 @@ def measure(folder):
         path = sounds.write(folder / f"{distance_m}m.wav", np.resize(part, 20 * sounds.RATE_HZ))
         arguments += ["--clip", f"{distance_m}={path}"]
     took_s = statistics.median(cost_of(*arguments).wall_s for _ in range(ROUNDS))
-    yield Row("`calibrate` on 60 s of audio", f"{took_s:.2f} s", target="2 s")
+    yield Row("`calibrate` on 60 s of audio", f"{took_s:.2f} s")

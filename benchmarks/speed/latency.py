@@ -15,7 +15,7 @@ from support.load import follow
 
 HOP_S = 0.2
 FRAMES = 100
-TARGETS_MS = {1: 50, 500: 150}
+SUBSCRIBERS = (1, 500)
 
 
 def late_ms(prediction):
@@ -25,14 +25,13 @@ def late_ms(prediction):
 def measure(folder):
     arguments = ("--device", NAME, "--hop", HOP_S, "--threshold", -100)
     with VirtualCard().plug() as card, RunningDaemon(folder, *arguments, env=card.env) as daemon:
-        for subscribers, target_ms in TARGETS_MS.items():
+        for subscribers in SUBSCRIBERS:
             card.play(sounds.talk(FRAMES * HOP_S + 60))
             daemon.wait_for_state("listening")
             delays_ms = asyncio.run(follow(daemon.url, subscribers, FRAMES, note=late_ms))
             median_ms, high_ms = np.percentile(delays_ms, [50, 99])
             yield Row(
-                f"Last sample to {subscribers} subscriber{'s' * (subscribers > 1)}, 99th percentile",
+                f"Last sample to {subscribers} subscriber{'s' if subscribers > 1 else ''}, 99th percentile",
                 f"{high_ms:.0f} ms",
                 f"median: {median_ms:.0f} ms",
-                f"{target_ms} ms",
             )

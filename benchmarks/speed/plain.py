@@ -19,7 +19,7 @@ def plain_pipeline(network_path):
 
     def run(samples):
         image = librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=RATE_HZ, hop_length=345))
-        return session.run(None, {"image": image.T[None, ..., None]})
+        return session.run(None, {"image": image.T[None]})
 
     return run
 

@@ -25,6 +25,5 @@ def measure(folder):
         "Start to ready",
         f"{our_s:.2f} s: {plain_s / our_s:.1f}x sooner",
         f"plain, first prediction: {plain_s:.2f} s",
-        "3x sooner",
     )
-    yield Row("`--help`", f"{help_s:.2f} s", target="0.3 s")
+    yield Row("`--help`", f"{help_s:.2f} s")

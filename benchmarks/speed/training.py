@@ -14,7 +14,7 @@ from ssde_live.training.simulation.scenes import SCENES_PER_ROOM, SceneMixer
 
 from benchmarks.speed import Row
 
-ROOMS = 100
+ROOMS = 50
 WARM_UP_STEPS, STEPS = 5, 30
 
 
@@ -23,7 +23,7 @@ def scenes_row(data_dir):
     extract = feature_settings("smear-1").extractor()
     started_s = time.process_time()
     mixer.renew_backgrounds(rng, ROOMS // 5)  # as in a shard, five rooms share each
-    scenes = [scene for _ in range(ROOMS) for scene in mixer.room(rng)]
+    scenes = [scene for _ in range(ROOMS) for hearing in mixer.room(rng)[:2] for scene in hearing]
     mixed_s = time.process_time()
     for scene in scenes:
         extract(scene.samples)
@@ -36,19 +36,17 @@ def scenes_row(data_dir):
 
 
 def fitting_row(data_dir, folder):
-    rooms, copies = (
-        build_dataset(data_dir, part, folder, rooms=count, seed=0, advance=lambda _: None)
-        for part, count in (("train", 8), ("copies", 2))
-    )
+    rooms = build_dataset(data_dir, "train", folder, rooms=ROOMS_PER_STEP, seed=0, advance=lambda _: None)
     clocks_s = {}
 
     def note(step, _):
         clocks_s[step] = np.array([time.monotonic(), time.process_time()])
 
     # One step more, because the last also saves and validates.
-    fit(build_network(), rooms, copies, rooms, folder, steps=WARM_UP_STEPS + STEPS + 1, seed=0, report=note)
+    steps = WARM_UP_STEPS + STEPS + 1
+    fit(build_network(), rooms, rooms, folder, steps=steps, peak_rate=1e-3, seed=0, report=note)
     wall_s, cpu_s = clocks_s[WARM_UP_STEPS + STEPS] - clocks_s[WARM_UP_STEPS]
-    samples = STEPS * ROOMS_PER_STEP * SCENES_PER_ROOM
+    samples = STEPS * ROOMS_PER_STEP * SCENES_PER_ROOM * 2  # each is heard twice
     return Row(
         "Training: samples fitted",
         f"{samples / wall_s:.0f} a second",

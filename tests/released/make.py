@@ -27,6 +27,7 @@ from support.waiting import wait_for
 FILES = Path(__file__).parent / "files"
 SECRET_PATH = "Zq7streamKey4Xw"
 CAMERA_PORT = 18554
+KINDS = ("smear-1", "pattern-1", "log-mel-1")
 CONFIG = """\
 version = 1
 name = "Hall"
@@ -182,7 +183,7 @@ def models(scratch):
 
     samples, rate_hz = soundfile.read(DEMO_CLIP, dtype="float32")
     answers = {}
-    for kind in ("smear-1", "pattern-1", "log-mel-1"):
+    for kind in KINDS:
         features = feature_settings(kind)
         extract = features.extractor()
         rows = np.concatenate(
@@ -216,9 +217,24 @@ def models(scratch):
     note("models", answers)
 
 
+def features(scratch):
+    """Every seventh number of each kind's features, for the walk's third second."""
+    import numpy as np
+    import soxr
+    from ssde_live.training.learning.feature_settings import feature_settings
+
+    samples, rate_hz = soundfile.read(DEMO_CLIP, dtype="float32")
+    found = {}
+    for kind in KINDS:
+        extract = feature_settings(kind).extractor()
+        frame = soxr.resample(samples[2 * rate_hz : 3 * rate_hz], rate_hz, extract.rate_hz)
+        found |= {f"{kind} {name}": each.ravel()[::7] for name, each in extract(frame)._asdict().items()}
+    np.savez_compressed(FILES / "answers/features.npz", **found)
+
+
 if __name__ == "__main__":
     shutil.copy(DEMO_CLIP, FILES / "walk.ogg")
     (FILES / "config.toml").write_text(CONFIG, encoding="utf-8")
-    for step in sys.argv[1:] or ("calibration", "state", "recorder", "models"):
+    for step in sys.argv[1:] or ("calibration", "state", "recorder", "models", "features"):
         with tempfile.TemporaryDirectory() as scratch:
             globals()[step](Path(scratch))

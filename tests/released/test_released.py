@@ -10,7 +10,10 @@ from statistics import geometric_mean
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
+from ssde_live.core.distance.model import Model
 from support import sounds
 from support.card import NAME, RATE_HZ
 from support.daemon import run
@@ -76,6 +79,19 @@ def test_an_own_model_gives_the_same_answers(name, tmp_path):
         assert after["distance_m"] == pytest.approx(before["distance_m"], rel=0.02)
         assert after["probabilities"] == pytest.approx(before["probabilities"], abs=0.02)
         assert after["class_m"] == before["class_m"] or max(before["probabilities"].values()) < 0.55
+
+
+@pytest.mark.parametrize("kind", ["smear-1", "pattern-1", "log-mel-1"])
+def test_a_kind_of_features_keeps_its_numbers(kind):
+    """Users' models were fitted to these. Other numbers need another name."""
+    extract = Model(gzip.decompress((FILES / f"{kind}.onnx.gz").read_bytes()), kind).extractor
+    samples, rate_hz = soundfile.read(WALK, dtype="float32")
+    features = extract(soxr.resample(samples[2 * rate_hz : 3 * rate_hz], rate_hz, extract.rate_hz))
+    with np.load(FILES / "answers/features.npz") as before:
+        names = [key.split()[1] for key in before if key.startswith(kind)]
+        assert names
+        for name in names:
+            assert getattr(features, name).ravel()[::7] == pytest.approx(before[f"{kind} {name}"], abs=0.005)
 
 
 def test_a_calibration_of_the_shipped_model_reads_within_a_tenth_of_before():
