@@ -20,6 +20,7 @@ _TOWERS = 2  # parts of a batch, side by side: one operation is too small to sha
 _MOST_SHIFT_STEPS = 2
 _STEPS_PER_CHECKPOINT = 1000
 _PREDICTION_BATCH = 256
+_WATCHED_ROOMS = 400  # of the validation set, at each checkpoint
 
 
 def fit(
@@ -81,6 +82,6 @@ def inputs(network: keras.Model, rows: Rows) -> dict[str, Floats]:
 
 
 def _mean_misses(network: keras.Model, dataset: Dataset) -> dict[str, float]:
-    rows = dataset.rows(np.arange(len(dataset)))
+    rows = dataset.rows(np.arange(min(len(dataset), _WATCHED_ROOMS)))
     misses = objective.misses(rows["log_m"], predict(network, rows))
     return {name: float(np.abs(miss).mean()) for name, (miss, _) in misses.items()}
