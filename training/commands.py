@@ -19,6 +19,7 @@ class RecipeName(StrEnum):
 class MethodName(StrEnum):
     OURS = "ours"
     PAPER = "paper"
+    PAPER_WIDE = "paper-wide"
     GMM = "gmm"
 
 
@@ -82,7 +83,12 @@ def evaluate(
     loaded = load_model(model)
     with Console(stderr=True).status("Evaluating") as status:
         results = suite.evaluate(
-            loaded, data_dir, parts=list(dict.fromkeys(part or PartName)), files_per_place=files, use_test=test, announce=status.update
+            loaded,
+            data_dir,
+            parts=list(dict.fromkeys(part or PartName)),
+            files_per_place=files,
+            use_test=test,
+            announce=status.update,
         )
     print(report.report(results, loaded.labels_m))
     if plot:
@@ -96,24 +102,27 @@ def fit(
     from_scratch: Annotated[
         bool, Option("--from-scratch", help="Do not start from the shipped model.")
     ] = False,
-    channel: Annotated[int, Option(min=1, help="Which channel of the files to use.")] = 1,
+    channel: Annotated[
+        int | None, Option(min=1, help="Which input's audio to use. [default: the first]")
+    ] = None,
     epochs: Epochs = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Fit a model to your own recordings, for one room and microphone."""
     require_extra()
-    from ssde_live.training.own.recordings import find_takes
+    from ssde_live.training.own.held_out import check_enough
 
-    takes = find_takes(source, channel)  # before TensorFlow's slow start
+    from ssde_live.analysis.labelled import find_takes
+
+    takes = find_takes(source, channel)
+    check_enough(takes)  # before TensorFlow's slow start
     from rich.progress import Progress
     from ssde_live.training.own.fit import fit_own
     from ssde_live.training.own.recipes import recipe_named
 
     chosen = recipe_named(recipe, from_shipped=not from_scratch)
     with Progress() as progress:
-        accuracy, report = fit_own(
-            takes, chosen, output, progress, channel=channel, epochs=epochs or chosen.epochs, seed=seed
-        )
+        accuracy, report = fit_own(takes, chosen, output, progress, epochs=epochs or chosen.epochs, seed=seed)
     print(f"{accuracy:.1%} of the frames in the held-out takes were right. The report is {report}.")
     print(f"Wrote {output}. Use it with --model.")
 
@@ -128,7 +137,9 @@ def reproduce(
     speakers: Annotated[
         Path | None, Option(help="A folder with a file or subfolder for each speaker.")
     ] = None,
-    method: Annotated[list[MethodName] | None, Option(help="Repeat it. [default: all]")] = None,
+    method: Annotated[
+        list[MethodName] | None, Option(help="Repeat it. [default: all but paper-wide]")
+    ] = None,
     experiment: Annotated[list[ExperimentName] | None, Option(help="Repeat it. [default: all]")] = None,
     clips: Annotated[int, Option(min=16, max=5000, help="Training seconds at each distance.")] = 1000,
     epochs: Epochs = None,
@@ -142,7 +153,9 @@ def reproduce(
     material = gather(data_dir, air, speakers)
     from ssde_live.training.paper.reproduce import draw_results, reproduce, results_table
 
-    methods = [name.value for name in dict.fromkeys(method or MethodName)]
+    methods = [
+        name.value for name in dict.fromkeys(method or (MethodName.OURS, MethodName.PAPER, MethodName.GMM))
+    ]
     experiments = [name.value for name in experiment or ExperimentName]
     announce = partial(print, file=sys.stderr)
     results = reproduce(

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-import numpy as np
-import soundfile
 import soxr
-from ssde_live.training.tables import read_table
 
+from ssde_live.analysis.listings import audio_files, read_table
 from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
+from ssde_live.sources.files import AudioFile
 
 Kind = Literal["speech", "events", "sounds", "noise", "rooms"]
 Split = Literal["train", "validation", "test"]
 
-_AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
 # A licence in the clip's own name counts; a remark in brackets is about the collection it came from.
 _KEPT_OUT_OF_TRAINING = re.compile(r"^[^(]*(GPL|-SA|ODbL|not stated)|DEMAND", re.IGNORECASE)
 
@@ -38,13 +36,8 @@ class Recording:
 
     def read(self, rate_hz: float) -> Floats:
         """The first channel, resampled."""
-        try:
-            samples, source_rate_hz = soundfile.read(self.path, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            raise DataError(
-                f"{self.path} cannot be read ({error.error_string}) Remove or replace it."
-            ) from error
-        resampled: Floats = soxr.resample(np.ascontiguousarray(samples[:, 0]), source_rate_hz, rate_hz)
+        with AudioFile(self.path) as file:
+            resampled: Floats = soxr.resample(file.read()[0], file.rate_hz, rate_hz)
         return resampled
 
 
@@ -65,16 +58,6 @@ def recordings(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
     if split == "train":
         chosen = [recording for recording in chosen if not _KEPT_OUT_OF_TRAINING.search(recording.licence)]
     return chosen
-
-
-def audio_files(folder: Path) -> list[Path]:
-    """At any depth, in order of name, without hidden files."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _AUDIO_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
 
 
 def _recording(folder: Path, kind: Kind, row: dict[str, str]) -> Recording:

@@ -9,10 +9,11 @@ from ssde_live.training.learning.export import export, novelty
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.own.classifier import Classifier, Score
 from ssde_live.training.own.examples import as_row, sound_frames
+from ssde_live.training.own.held_out import hold_out
 from ssde_live.training.own.recipes import Recipe
-from ssde_live.training.own.recordings import Take
 from ssde_live.training.own.report import report_page
 
+from ssde_live.analysis.labelled import Take
 from ssde_live.core.distance.model import Metadata
 from ssde_live.errors import DataError
 from ssde_live.sources.files import AudioFile
@@ -21,7 +22,6 @@ from ssde_live.storage import write_atomically
 _SHORTEST_HOP_S = 0.25
 _MOST_FRAMES = 6000  # more audio is sampled more thinly, so time and memory have a ceiling
 _LEAST_DISTANCE_S = 10
-_HELD_OUT_SHARE = 0.2
 
 
 def fit_own(
@@ -30,12 +30,11 @@ def fit_own(
     output: Path,
     progress: Progress,
     *,
-    channel: int,
     epochs: int,
     seed: int,
 ) -> tuple[float, Path]:
     """Returns the share of held-out frames that were right, and the report's path."""
-    rows = _read(takes, recipe, channel, progress)
+    rows = _read(takes, recipe, progress)
     held = hold_out(takes, np.random.default_rng(seed))
     train = np.concatenate([rows[take.name, take.distance_m] for take in takes if take not in held])
     held_out = np.concatenate([rows[take.name, take.distance_m] for take in held])
@@ -67,19 +66,7 @@ def fit_own(
     return curves[-1][1].accuracy, report
 
 
-def hold_out(takes: list[Take], rng: np.random.Generator) -> list[Take]:
-    """Whole takes, about a fifth of those at each distance. The longest always stays in training."""
-    held = []
-    for distance_m in sorted({take.distance_m for take in takes}):
-        *shorter, _ = sorted((t for t in takes if t.distance_m == distance_m), key=lambda t: t.duration_s)
-        count = max(round((len(shorter) + 1) * _HELD_OUT_SHARE), 1)
-        held += [shorter[index] for index in rng.choice(len(shorter), count, replace=False)]
-    return held
-
-
-def _read(
-    takes: list[Take], recipe: Recipe, channel: int, progress: Progress
-) -> dict[tuple[str, float], Rows]:
+def _read(takes: list[Take], recipe: Recipe, progress: Progress) -> dict[tuple[str, float], Rows]:
     extract = feature_settings(recipe.features).extractor()
     rows, sound_s = {}, dict.fromkeys((take.distance_m for take in takes), 0.0)
     for take in progress.track(takes, description="Reading"):
@@ -88,7 +75,7 @@ def _read(
         hop_s = max(at_distance_s * len(sound_s) / _MOST_FRAMES, _SHORTEST_HOP_S)
         found = []
         for path in take.paths[:: max(int(hop_s), 1)]:
-            with AudioFile(path, [channel]) as file:
+            with AudioFile(path, [take.channel]) as file:
                 frames = sound_frames(
                     (block[0] for block in file.blocks()), file.rate_hz, extract.rate_hz, hop_s
                 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import keras
 from keras import layers, ops
@@ -12,6 +13,13 @@ from ssde_live.training.learning.optimiser import build_optimiser
 from ssde_live.core.features.log_mel import IMAGE_SHAPE
 from ssde_live.core.features.pattern import PATTERN_SHAPE
 from ssde_live.core.features.settings import FeatureKind
+
+# The paper gives neither filter counts nor pooling, so it has two shapes here: (filters, time x band pool).
+# The narrow one pools mostly over time, since a position shows in narrow bands. The wide one is usual.
+PAPER_SHAPES = {
+    "paper": ((8, (8, 1)), (16, (2, 1)), (32, (2, 2))),
+    "paper-wide": ((32, (2, 2)), (64, (2, 2)), (128, (2, 2))),
+}
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,12 @@ def _our_network(labels: int, *, from_shipped: bool) -> keras.Model:
     return keras.Model([*general.inputs, pattern], ops.stack(experts, axis=1))
 
 
-def _paper_network(labels: int) -> keras.Model:
-    """The paper gives the layers and their regularisation; the widths are ours, to suit two cores."""
+def _paper_network(name: str, labels: int) -> keras.Model:
+    """The paper gives the layers and their regularisation."""
     l2 = keras.regularizers.L2(0.001)
     image = keras.Input(IMAGE_SHAPE, name="image")
     x = layers.Reshape((*IMAGE_SHAPE, 1))(layers.Rescaling(1 / 15, 2.5)(image))
-    # Pooled mostly over time: a position shows in narrow bands, and without them it learns next to nothing.
-    for filters, pool, dropout in ((8, (8, 1), 0.25), (16, (2, 1), 0.25), (32, (2, 2), 0.4)):
+    for (filters, pool), dropout in zip(PAPER_SHAPES[name], (0.25, 0.25, 0.4), strict=True):
         x = layers.Conv2D(filters, 3, padding="same", kernel_regularizer=l2)(x)
         # Pooling and LeakyReLU commute, and this order does a fraction of the work.
         x = layers.Dropout(dropout)(layers.LeakyReLU()(layers.MaxPooling2D(pool)(x)))
@@ -58,8 +65,9 @@ def _paper_network(labels: int) -> keras.Model:
 
 def recipe_named(name: str, *, from_shipped: bool) -> Recipe:
     """The paper's recipe always starts from scratch."""
-    if name == "paper":
-        return Recipe("log-mel-1", _paper_network, lambda _: keras.optimizers.Adam(1e-4), 128, 40, 0)
+    if name in PAPER_SHAPES:
+        network = partial(_paper_network, name)
+        return Recipe("log-mel-1", network, lambda _: keras.optimizers.Adam(1e-4), 128, 40, 0)
     return Recipe(
         "pattern-1",
         lambda labels: _our_network(labels, from_shipped=from_shipped),

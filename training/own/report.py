@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from ssde_live.training.own.classifier import Score
-from ssde_live.training.own.recordings import Take
+
+from ssde_live.analysis.labelled import Take
 
 
 def report_page(

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import soxr
 from scipy.io import loadmat
-from ssde_live.training.corpus import Recording, Split, audio_files, recordings
+from ssde_live.training.corpus import Recording, Split, recordings
 from ssde_live.training.evaluation.places import FILE_RATE_HZ, FRONT_DEG
 from ssde_live.training.evaluation.protocols import SOUND_S
 
+from ssde_live.analysis.listings import audio_files
 from ssde_live.core.frames.frame import Floats
 from ssde_live.errors import DataError
 

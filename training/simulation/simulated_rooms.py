@@ -36,7 +36,7 @@ _MICROPHONES_DB = {
     "baffled": np.array([0, 0.2, 1.0, 2.4, 4.0, 5.0, 5.8]),
     "cardioid": np.array([3.0, 4.0, 4.6, 4.8, 4.8, 5.0, 5.5]),
 }
-# The energy that air absorbs, per octave: ISO 9613-1 at 20 °C and 50% humidity, rounded.
+# The energy that air absorbs, per octave: near pyroomacoustics' table for 20 °C and 30 to 50% humidity.
 _AIR_DECAY_PER_S = np.array([0, 0.1, 0.2, 0.4, 0.8, 2.3, 8.0])
 
 
