@@ -1,14 +1,15 @@
 """The dashboard's files. They hold nothing of the room, so they alone need no token."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_WEB = Path(__file__).with_name("web")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 FILES = {
-    "/" if file.name == "index.html" else f"/web/{file.name}": file
-    for file in (files("ssde_live.serve") / "web").iterdir()
-    if file.name.rpartition(".")[2] in _TYPES
+    "/" if file.name == "index.html" else f"/web/{file.relative_to(_WEB)}": file
+    for file in _WEB.rglob("*")
+    if file.suffix in _TYPES
 }
 
 
@@ -23,7 +24,7 @@ def dashboard_routes(allowed_origins: tuple[str, ...]) -> APIRouter:
 
     async def get_file(request: Request) -> Response:
         file = FILES[request.scope["path"]]
-        return Response(file.read_bytes(), headers=headers, media_type=_TYPES[file.name.rpartition(".")[2]])
+        return Response(file.read_bytes(), headers=headers, media_type=_TYPES[file.suffix])
 
     for path in FILES:
         routes.add_api_route(path, get_file)

@@ -1,84 +1,72 @@
-// Joins the connection, the room and the panels.
+// Joins the connection, what is known of the box, and the panels.
 
-import { api, connect, setToken } from "./daemon.js";
-import { byId } from "./dom.js";
-import { showEvent, startEvents } from "./events.js";
-import { drawInputs } from "./inputs.js";
-import { drawCondition, extras } from "./notices.js";
-import { drawNow } from "./rings.js";
-import { room } from "./room.js";
-import { drawTimeline } from "./timeline.js";
+import { box } from "./box.js";
+import { api } from "./daemon.js";
+import { byId, show } from "./dom.js";
+import { drawHistory, noteForHistory, startHistory } from "./history/list.js";
+import { drawInputs } from "./live/inputs.js";
+import { drawNow } from "./live/now.js";
+import { forgetPlans, noteForPlan } from "./live/plan.js";
+import { drawSources } from "./live/sources.js";
+import { drawTimeline } from "./live/timeline.js";
+import { announce, drawNotices } from "./notices.js";
+import { drawPause, fetchPause } from "./pause.js";
+import { onRedraw, redraw, redrawSoon } from "./redraw.js";
+import { drawKnownSources, fetchKnownSources } from "./setup/known-sources.js";
+import { drawRules } from "./setup/rules.js";
+import { signIn } from "./sign-in.js";
+import { counted } from "./words.js";
 
-const EXTRAS_EVERY_MS = 10_000;
-let isDrawDue = false;
+const POLL_MS = 5000;
 
-const handlers = {
-  onMessage(message) {
-    const wasPaused = room.isPaused;
-    room.take(message);
-    if (message.type === "hello") introduce(message);
-    if (message.type === "event") showEvent(message);
-    if (message.type === "hello" || room.isPaused !== wasPaused) fetchExtras();
-    redraw();
-  },
-  onLost(reason) {
-    room.lose(reason);
-    showEvent(null);
-    redraw();
-  },
-  onLocked(hasTried) {
-    setLocked(true);
-    byId("token-problem").textContent = hasTried ? "That token was refused." : "";
-    byId("token").focus();
-  },
-};
-
-function introduce(hello) {
-  byId("box").textContent = hello.name;
-  byId("source").textContent = hello.sources.map((source) => source.name).join(", ");
-  document.title = `${hello.name} · ssde-live`;
-  setLocked(false);
-  startEvents(hello);
+function onMessage(message) {
+  const wasPaused = box.isPaused;
+  box.take(message);
+  if (message.type === "hello") introduce(message);
+  if (message.type === "alert") announce(message);
+  if (message.type === "alert" || message.type === "event") noteForHistory(message);
+  if (message.type === "event") noteForPlan(message);
+  if (message.type === "hello" || box.isPaused !== wasPaused) poll();
+  redrawSoon();
 }
 
-function setLocked(isLocked) {
-  byId("sign-in").hidden = !isLocked;
-  for (const part of document.querySelectorAll("main, #notices, #condition, #pause")) part.hidden = isLocked;
-}
-
-async function fetchExtras() {
-  if (!room.isOnline) return;
-  extras.pause = await api("GET", "api/pause").catch(() => null);
-  extras.health = await api("GET", "healthz").catch((error) => error.body);
+function onLost(reason) {
+  box.lose(reason);
   redraw();
 }
 
-function redraw() {
-  if (isDrawDue) return;
-  isDrawDue = true;
-  requestAnimationFrame(() => {
-    isDrawDue = false;
-    for (const draw of [drawCondition, drawNow, drawInputs, drawTimeline]) draw(room);
-    byId("pause").textContent = room.isPaused ? "Resume" : "Pause";
-    document.body.classList.toggle("offline", !room.isOnline);
-    for (const control of document.querySelectorAll("[data-needs-daemon]")) control.disabled = !room.isOnline;
-  });
+function introduce({ name, sources }) {
+  show(byId("box"), name);
+  show(byId("subtitle"), sources.length > 1 ? counted(sources.length, "source") : sources[0].name);
+  document.title = `${name} · ssde-live`;
+  forgetPlans();
+  startHistory();
 }
 
-async function switchPause(method, body) {
-  extras.failure = await api(method, "api/pause", body).then(() => null, (error) => error.message);
-  redraw();
+async function fetchHealth() {
+  box.health = await api("GET", "healthz").catch((error) => error.body); // a fault comes with status 503
 }
 
-byId("pause").onclick = () => (room.isPaused ? switchPause("DELETE") : byId("pause-dialog").showModal());
-byId("pause-dialog").onsubmit = ({ submitter: { value } }) => {
-  if (value) switchPause("POST", { duration_s: Number.isFinite(Number(value)) ? Number(value) : null });
-};
-byId("sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  setToken(byId("token").value.trim(), byId("remember").checked);
-  connect(handlers);
-};
-addEventListener("resize", redraw);
-setInterval(fetchExtras, EXTRAS_EVERY_MS);
-connect(handlers);
+// What the stream does not tell.
+async function poll() {
+  if (!box.isOnline || document.hidden) return;
+  await Promise.all([fetchHealth(), fetchPause(), fetchKnownSources()]);
+  redrawSoon();
+}
+
+function drawPanels() {
+  document.body.classList.toggle("offline", !box.isOnline);
+  for (const control of document.querySelectorAll("[data-needs-daemon]")) control.disabled = !box.isOnline;
+  document.querySelector("main").hidden = !box.hello;
+  if (!box.hello) return;
+  for (const draw of [drawSources, drawNow, drawInputs, drawTimeline, drawHistory, drawRules, drawKnownSources]) {
+    draw(box.watched);
+  }
+}
+
+byId("not-started").remove();
+for (const each of document.querySelectorAll("dialog [data-closes]")) each.onclick = () => each.closest("dialog").close();
+onRedraw(drawNotices, drawPause, drawPanels);
+setInterval(poll, POLL_MS);
+document.addEventListener("visibilitychange", poll);
+signIn({ onMessage, onLost });

@@ -1,47 +1,80 @@
-// The box's condition in a word, and each fault with its fix.
+// The top of the page: the box's condition in a word, the latest alert, and each fault with its fix.
 
-import { byId, html, setText } from "./dom.js";
-import { stateName, stateTone } from "./inputs.js";
+import { box, worstOf } from "./box.js";
+import { button, byId, html, pill, show } from "./dom.js";
+import { showAlerts } from "./history/list.js";
+import { pauseNotices } from "./pause.js";
+import { redraw } from "./redraw.js";
+import { counted, dayAndTime, dotted, stateName, stateTone } from "./words.js";
 
-// What only the API tells.
-export const extras = { pause: null, health: null, failure: null };
+const SET_ASIDE = "The room sounds like another one, so distances are uncertain. Calibrate again, or remove it.";
 
-export function drawCondition(room) {
-  const statuses = [...room.statuses.values()];
-  const worst = statuses.find((status) => status.state !== "listening") ?? statuses[0];
-  let [word, tone] = worst ? [stateName(worst.state), stateTone(worst.state)] : ["Connecting", ""];
-  if (room.isPaused) [word, tone] = ["Paused", "warn"];
-  if (room.lostBecause) [word, tone] = ["Offline", "bad"];
-  setText(byId("condition"), word);
-  byId("condition").className = `pill ${tone}`;
+let [latestAlert, unseenAlerts] = [null, 0];
 
-  const notices = room.lostBecause ? [["bad", "No connection.", `${room.lostBecause} Trying again…`]] : faults(room);
-  const elements = notices.map(([kind, title, text]) => html("p", { class: `notice ${kind}` }, html("b", {}, title), ` ${text}`));
-  if (elements.map((each) => each.textContent).join("") !== byId("notices").textContent) {
-    byId("notices").replaceChildren(...elements);
-  }
+export function announce(alert) {
+  [latestAlert, unseenAlerts] = [alert, unseenAlerts + 1];
 }
 
-function faults(room) {
-  const statuses = [...room.statuses.values()];
-  const names = (chosen) => chosen.map((status) => status.name).join(", ");
-  const found = [];
-  for (const detail of new Set(statuses.map((status) => status.detail).filter(Boolean))) {
-    const affected = statuses.filter((status) => status.detail === detail);
-    found.push([stateTone(affected[0].state), `${names(affected)}:`, detail]);
-  }
-  const setAside = statuses.filter((status) => status.calibration_set_aside);
-  if (setAside.length) {
-    const advice = "The room sounds like another one, so distances are uncertain. Calibrate again, or remove it.";
-    found.push(["warn", `${names(setAside)}: the calibration is set aside.`, advice]);
-  }
-  const { pause, health, failure } = extras;
-  if (room.isPaused && pause?.paused) {
-    const until = pause.until && new Date(pause.until).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    found.push(["warn", "Detection is paused", `until ${until ?? "you resume it"}. ${pause.note ?? ""}`]);
-  }
-  if (health?.history_fault) found.push(["bad", "Events are not being stored.", health.history_fault]);
-  if (health?.mqtt?.detail) found.push(["warn", "MQTT:", health.mqtt.detail]);
-  if (failure) found.push(["bad", "That did not work.", failure]);
-  return found;
+export function drawNotices() {
+  show(byId("condition"), pill(...condition()));
+  const lost = ["bad", "No connection.", `${box.lostBecause} Trying again…`];
+  const notices = [...(box.lostBecause ? [lost] : [...inputFaults(), ...boxFaults()]), ...pauseNotices()];
+  show(byId("notices"), notices.map(([tone, title, text]) => html("p", { class: `notice ${tone}` }, html("b", {}, title), ` ${text}`)));
+  show(byId("alert"), unseenAlerts > 0 && alertBanner(latestAlert));
+}
+
+function condition() {
+  if (box.lostBecause) return ["Offline", "bad"];
+  if (box.isPaused) return ["Paused", "warn"];
+  const worst = worstOf(box.statuses);
+  if (!worst) return ["Connecting"];
+  const listening = [...box.sources.values()].filter((each) => worstOf([...each.statuses.values()])?.state === "listening");
+  if (worst.state !== "listening" && listening.length) return [`${listening.length} of ${box.sources.size} listening`, "warn"];
+  return [stateName(worst.state), stateTone(worst.state)];
+}
+
+function alertBanner(alert) {
+  const dismiss = () => {
+    unseenAlerts = 0;
+    redraw();
+  };
+  const earlier = unseenAlerts > 1 && `after ${counted(unseenAlerts - 1, "other alert")}`;
+  return html(
+    "div",
+    { class: "notice alert" },
+    html(
+      "div",
+      {},
+      html("p", {}, html("b", {}, alert.alert), ` ${alert.text}`),
+      html("p", { class: "muted small" }, dotted(dayAndTime(alert.time), box.hasSeveralSources && alert.source, earlier)),
+    ),
+    html("div", { class: "actions" }, button("All alerts", showAlerts, { class: "quiet" }), button("Dismiss", dismiss)),
+  );
+}
+
+function inputFaults() {
+  const inputs = (statuses) => statuses.map(({ source, name }) => box.inputName(source, name)).join(", ");
+  const sources = (statuses) => [...new Set(statuses.map(({ source }) => source))].join(", ");
+  // One notice for all that say the same.
+  const gathered = (textOf, notice) =>
+    [...new Set(box.statuses.map(textOf).filter(Boolean))].map((text) => [
+      ...notice(box.statuses.filter((status) => textOf(status) === text)),
+      text,
+    ]);
+  return [
+    ...gathered((each) => each.detail, (all) => [stateTone(all[0].state), `${inputs(all)}:`]),
+    ...gathered((each) => each.layout_fault, (all) => ["warn", `${sources(all)}: check the microphones' positions.`]),
+    ...gathered((each) => each.warning, (all) => ["warn", `${sources(all)}:`]),
+    ...gathered((each) => each.processing, (all) => ["warn", `${inputs(all)}:`]),
+    ...gathered((each) => each.calibration_set_aside && SET_ASIDE, (all) => ["warn", `${inputs(all)}: the calibration is set aside.`]),
+  ];
+}
+
+function boxFaults() {
+  const { history_fault, mqtt, notifications = [] } = box.health ?? {};
+  return [
+    ["bad", "Events are not being stored.", history_fault],
+    ["warn", "MQTT:", mqtt?.detail],
+    ...notifications.map(({ alert, detail }) => ["bad", `${alert}: a notification was not sent.`, detail]),
+  ].filter(([, , text]) => text);
 }
