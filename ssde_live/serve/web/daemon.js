@@ -4,7 +4,6 @@ const RETRY_MS = 1500;
 const SILENCE_MS = 5000; // a status is due every second
 const ANSWER_MS = 20_000;
 const NO_ANSWER = "The daemon does not answer.";
-const NO_SOCKET = "The daemon answers, but its WebSocket does not open. A proxy in between must pass the Upgrade header.";
 
 let token = null;
 let hangUp = () => {};
@@ -75,7 +74,4 @@ export async function connect(offeredToken, handlers) {
 }
 
 // A browser hides why a WebSocket was refused. A POST carries the same Origin header, and this one changes nothing.
-async function whyNoSocket() {
-  const error = await api("POST", "healthz").catch((each) => each);
-  return error.status === 405 ? NO_SOCKET : error.message;
-}
+const whyNoSocket = () => api("POST", "ws").then(() => NO_ANSWER, (error) => error.message);

@@ -29,8 +29,7 @@ export function selection() {
     alert: alert.startsWith(RULE) && alert.slice(RULE.length),
     since: hours ? stamp(Date.now() - hours * 3_600_000) : stamp(value("from")),
     until: stamp(value("to")),
-    // Only background has the kind "other", so whoever asks for that means to see it.
-    ...(table() === "events" && { alerted: alert === ANY_ALERT, minor: value("minor") || value("kind") === "other" }),
+    ...(table() === "events" && { alerted: alert === ANY_ALERT, minor: value("minor") }),
   };
 }
 
@@ -43,7 +42,7 @@ export function isSelected(event) {
     (!kind || event.kind === kind) &&
     (!alert || event.alerts.includes(alert)) &&
     (!alerted || event.alerts.length > 0) &&
-    (minor || !event.minor) &&
+    (minor || kind || !event.minor) &&
     (!since || event.started >= since) &&
     (!until || event.started < until)
   );
