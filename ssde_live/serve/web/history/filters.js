@@ -54,7 +54,7 @@ export function fillFilters() {
   offer("source", "All", box.hasSeveralSources ? names(sources) : []);
   offer("zone", "All", names(zones));
   offer("kind", "All", kinds.map((kind) => [kindName(kind), kind]));
-  offer("alert", "With or without", alerts.length ? [["Any alert", ANY_ALERT], ...alerts.map(({ name }) => [name, RULE + name])] : []);
+  offer("alert", "All", alerts.length ? [["Alerted", ANY_ALERT], ...alerts.map(({ name }) => [name, RULE + name])] : []);
   // Writing to a date that is half typed would clear it.
   for (const name of ["hours", "from", "to"]) if (value(name) !== chosen(name)) form.elements[name].value = chosen(name);
   if (!form.hours.value) form.hours.value = ""; // one that is not offered

@@ -186,18 +186,17 @@ function walkTest(walk) {
   const countdown = session.countdown?.row === null ? session.countdown : null;
   const isActive = countdown || walk?.state === "recording";
   const offer = "It takes half a minute, and shows whether the microphone tells near from far. Start 1 m from it.";
-  const words = walk?.state === "recording" ? WALK_PROMPTS[walk.step] : (walk?.reason ?? offer);
+  const outcome = walk?.reason?.replace(session.status.in_use.advice, ""); // the advice stands just above
+  const words = walk?.state === "recording" ? WALK_PROMPTS[walk.step] : (outcome ?? offer);
   const action = isActive
     ? button("Stop", () => stop("/walk"), { "aria-label": "Stop the walk test" })
     : button(walk ? "Repeat" : "Start", () => countDown(null, "/walk", "/walk"), { isOff: isBusy(), "aria-label": "Start the walk test" });
-  // The verdict's sentence may be the calibration's advice too, which stands just above.
-  const isSaid = walk?.state === "done" && session.status.in_use.advice?.includes(walk.reason);
   return html(
     "li",
     { class: countdown ? "" : walk?.verdict === "poor" ? "refused" : walk?.state },
     html("b", {}, "Walk test"),
     html("div", { class: "actions" }, action),
-    progress(countdown, walk, isSaid ? (walk.verdict === "good" ? "Passed" : "Failed") : words),
+    progress(countdown, walk, words),
   );
 }
 
