@@ -3,10 +3,30 @@
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 DESKTOP, PHONE = {"width": 1280, "height": 860}, {"width": 375, "height": 812}
+SMALL_PHONE = {"width": 320, "height": 640}
+NAME_WITH_MARKUP = "<img src=x onerror=alert(1)> & a_rather_long_name_with_no_break"
+
+_LAYOUT_FAULTS = """() => {
+  const scope = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
+  const faults = [];
+  for (const each of [scope, ...scope.querySelectorAll("*")]) {
+    if (each.closest("svg, select") || !each.checkVisibility()) continue;
+    const fault = (what) => faults.push(`${what}: ${each.outerHTML.slice(0, 80)}`);
+    const { left, right } = each.getBoundingClientRect();
+    if (left < 0 || right > innerWidth) fault("off the screen");
+    const isClipped = getComputedStyle(each).overflowX !== "visible" && each.scrollWidth > each.clientWidth;
+    if (isClipped && !each.matches("input, select")) fault("cut off");
+    if (each.matches("button, input, select")) {
+      const { width, height } = (each.closest("label, tr") ?? each).getBoundingClientRect();
+      if (Math.min(width, height) < 43.9) fault("too small for a finger");
+    }
+  }
+  return faults;
+}"""
 
 
 @contextmanager
@@ -17,3 +37,19 @@ def chromium():
         )
         yield browser
         browser.close()
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def press(scope, name):
+    """By keyboard, so that whatever a test does can be done without a pointer."""
+    control = button(scope, name)
+    expect(control).to_be_enabled()
+    control.press("Enter")
+
+
+def layout_faults(page):
+    """What is wrong with the page, or with its topmost dialog, for someone who holds a phone."""
+    return page.evaluate(_LAYOUT_FAULTS)

@@ -173,12 +173,11 @@ function progress(countdown, recording, words) {
   );
 }
 
-// It promises an error only where the takes have shown one.
-function result({ distances_m, verdict, advice, expected_error }) {
-  const promise = verdict === "good" ? ` Expect an error of about ${Math.round(expected_error * 100)}%.` : "";
+// The advice promises an error only where the takes have shown one.
+function result({ distances_m, verdict, advice }) {
   return [
-    html("b", {}, `Calibrated at ${distances_m.join(", ")} m.${promise}`),
-    html("span", { class: verdict === "poor" ? "caution" : "muted" }, ` ${advice ?? ""}`),
+    html("b", {}, `Calibrated at ${distances_m.join(", ")} m.`),
+    html("span", { class: verdict === "poor" ? "caution" : "muted" }, ` ${advice}`),
   ];
 }
 

@@ -80,7 +80,7 @@ function suggestionRow(each) {
   const accept = async () => {
     const text = "No sound from that spot will raise an alert, so be sure that it is a machine and not a person's usual seat.";
     const name = await named("What stands there?", text, "Ignore it");
-    if (name && (await mayTake(name))) change("POST", `/suggestions/${id}`, { name });
+    if (name) change("POST", `/suggestions/${id}`, { name });
   };
   const last = silent_s < SOUNDING_S ? "sounding now" : `last ${duration(silent_s)} ago`;
   return row(
@@ -92,15 +92,13 @@ function suggestionRow(each) {
   );
 }
 
-const mayTake = (name) =>
-  !state.known.some((each) => each.name === name) ||
-  confirmed(`Replace ${name}?`, "There is a known source of this name already.", "Replace");
-
 byId("learn").onclick = async () => {
   const source = box.watched.name;
   const text = "Let it play speech at its usual volume, and keep quiet for a minute. No audio is stored.";
   const name = await named(box.hasSeveralSources ? `Learn a known source at ${source}` : "Learn a known source", text, "Start");
-  if (name && (await mayTake(name))) change("POST", "/learning", { name, source });
+  const isTaken = state.known.some((each) => each.name === name);
+  if (!name || (isTaken && !(await confirmed(`Replace ${name}?`, "A known source has this name already.", "Replace")))) return;
+  change("POST", "/learning", { name, source });
 };
 
 setInterval(() => box.isOnline && isLearning() && fetchKnownSources().then(redraw), LEARNING_POLL_MS);
