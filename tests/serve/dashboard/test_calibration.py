@@ -3,9 +3,8 @@
 import re
 
 from playwright.sync_api import expect
-from ssde_live.analysis.clips import calibrate_from_clips
 
-from ssde_live.loading import load_model
+from ssde_live import calibrate
 from support import sounds
 from support.browser import button, layout_faults, press
 
@@ -19,8 +18,8 @@ def open_dialog(page):
 
 
 def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, start_daemon, tmp_path):
-    replay = ("--file", sounds.write(tmp_path / "talk.wav", sounds.talk(60)), "--loop", "--speed", 4)
-    daemon = start_daemon(*replay)
+    talk = sounds.write(tmp_path / "talk.wav", sounds.talk(60))
+    daemon = start_daemon("--file", talk, "--loop", "--speed", 4)
 
     def takes():
         return [(each["distance_m"], each["state"]) for each in daemon.http.get(PATH).json()["takes"]]
@@ -63,9 +62,8 @@ def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, 
 
     daemon.stop()
     expect(second.locator("#calibration-problem")).to_have_text("The daemon does not answer.")
-    daemon = start_daemon(
-        *replay[:1], sounds.write(tmp_path / "hiss.wav", sounds.noise(20)), *replay[2:], "--port", daemon.port
-    )
+    hiss = sounds.write(tmp_path / "hiss.wav", sounds.noise(20))
+    daemon = start_daemon("--file", hiss, "--loop", "--speed", 4, "--port", daemon.port)
     expect(second_rows).to_have_text([re.compile("Not recorded")] * 3)
     expect(second.locator("#calibration-problem")).to_be_empty()
 
@@ -84,7 +82,7 @@ def test_one_take_replaces_a_calibration_of_another_room_and_the_walk_test_judge
     visit, start_daemon, tmp_path
 ):
     near, far = (sounds.write(tmp_path / f"{n}.wav", sounds.talk(12, is_far=bool(n))) for n in (0, 1))
-    made = calibrate_from_clips([(1, near), (3, far)], load_model(None), 1, None)
+    made = calibrate({1: near, 3: far})
     (tmp_path / "other.json").write_text(made.model_copy(update={"log_rt60": made.log_rt60 + 2}).to_json())
     daemon = start_daemon("--file", near, "--loop", "--speed", 12, "--calibration", "other.json")
     page = visit(daemon)

@@ -24,14 +24,14 @@ MORNING = EVENING + timedelta(hours=10)
 
 
 def fill(folder):
-    """From 20:00 to 08:00, an event each two minutes in each zone by turns; then a break-in, and some wind."""
+    """From 20:00 to 08:00, an event each two minutes, in the zones by turns. Then glass, and wind."""
     start_s = int(EVENING.timestamp())
     zones = ("door", NAME_WITH_MARKUP)
     records = [event(n + 1, start_s + 120 * n, zones[n % 2], kind="speech") for n in range(360)]
     end_s = start_s + 120 * 360
     visit = Visit(
-        zone="door", started=stamp(end_s + 1), after_s=1, duration_s=2, kind="glass", closest_m=0.8, channel=1,
-        name="Door",
+        zone="door", started=stamp(end_s + 1), after_s=1, duration_s=2, kind="glass", closest_m=0.8,
+        channel=1, name="Door",
     )  # fmt: skip
     track = [TrackPoint(after_s=n, distance_m=m, position_m=None) for n, m in enumerate((3, 1, 0.8, 2))]
     records += [

@@ -65,7 +65,10 @@ def test_several_sources_have_their_own_events_alerts_and_known_sources(
             sources.shop = {{device = "{NAME}"}}
             sources.hall = {{file = "near.wav", loop = true, speed = 2}}
             sources."back & side" = {{file = "far.wav", loop = true, speed = 6}}
-            alerts."{NAME_WITH_MARKUP}" = {{source = "hall", cooldown_s = 0, notify = "json://127.0.0.1:{webhook.server_port}"}}
+            [alerts."{NAME_WITH_MARKUP}"]
+            source = "hall"
+            cooldown_s = 0
+            notify = "{webhook.address()}"
         """
         daemon = start_daemon(*configure(config), env=card.env)
         page = visit(daemon)
@@ -96,6 +99,7 @@ def test_several_sources_have_their_own_events_alerts_and_known_sources(
         press(page, f"Send a test for {NAME_WITH_MARKUP}")
         expect(rule).to_contain_text(re.compile("The test was not sent.*500"))
         expect(notices).to_contain_text("a notification was not sent")
+        assert "hunter2" not in page.content()
 
     tiles.last.press("Enter")
     page.reload()
