@@ -62,8 +62,8 @@ def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, 
 
     daemon.stop()
     expect(second.locator("#calibration-problem")).to_have_text("The daemon does not answer.")
-    hiss = sounds.write(tmp_path / "hiss.wav", sounds.noise(20))
-    daemon = start_daemon("--file", hiss, "--loop", "--speed", 4, "--port", daemon.port)
+    sounds.write(talk, sounds.noise(20))
+    daemon = start_daemon("--file", talk, "--loop", "--speed", 4, "--port", daemon.port)
     expect(second_rows).to_have_text([re.compile("Not recorded")] * 3)
     expect(second.locator("#calibration-problem")).to_be_empty()
 

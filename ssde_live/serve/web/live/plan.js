@@ -11,7 +11,6 @@ import { metres } from "../words.js";
 const MOST_HEIGHT_PX = 380;
 const TRAIL_MS = 20_000;
 const PAST_EVENTS = 100;
-const BEARING_SPREAD_DEG = 10;
 
 const plans = new Map(); // by source: its coverage, and its past events that have a position
 
@@ -66,30 +65,28 @@ export function drawLivePlan(source) {
 
 // As much as is known: a place, else a direction, else only a distance from the nearest microphone.
 function sound(floor, { nearest, event, predictions }) {
-  const { position_m, radius_m, bearing_deg, tracked_m, channel } = nearest;
+  const { position_m, radius_m, bearing_deg, method, tracked_m, channel } = nearest;
+  // A place that is not from geometry is a measured direction and an estimated distance.
+  const direction = bearing_deg !== null && !(position_m && method === "geometry") && bearing(floor, bearing_deg);
   if (position_m) {
     const trail = predictions.filter((each) => each.eventId === event.id && each.position_m && nearest.atMs - each.atMs < TRAIL_MS);
     return [
+      direction,
       floor.circle(position_m, (radius_m ?? 0) * floor.pxPerM, "radius"),
       trail.length > 1 && line(trail.map((each) => floor.px(each.position_m)), "trail"),
       floor.circle(position_m, 6, "place"),
     ];
   }
-  if (bearing_deg !== null) return bearing(floor, bearing_deg);
+  if (direction) return direction;
   const centreM = floor.microphonesM[channel];
   return centreM && floor.circle(centreM, tracked_m * floor.pxPerM, `track ${series(channel)}`);
 }
 
 function bearing(floor, bearingDeg) {
   const [x, y] = floor.middleM;
+  const angle = (bearingDeg * Math.PI) / 180;
   const pastWallsM = (floor.frame.width + floor.frame.height) / floor.pxPerM;
-  const towards = (turnDeg) => {
-    const angle = ((bearingDeg + turnDeg) * Math.PI) / 180;
-    return floor.px([x + pastWallsM * Math.cos(angle), y + pastWallsM * Math.sin(angle)]);
-  };
-  const from = floor.px([x, y]);
-  const wedge = [from, towards(-BEARING_SPREAD_DEG), towards(BEARING_SPREAD_DEG)];
-  return [svg("polygon", { class: "radius", points: wedge.join(" ") }), line([from, towards(0)], "trail bearing")];
+  return line([floor.px([x, y]), floor.px([x + pastWallsM * Math.cos(angle), y + pastWallsM * Math.sin(angle)])], "trail bearing");
 }
 
 const cornersOf = ({ origin_m: [x, y], step_m, radius_m: rows }) => [[x, y], [x + rows[0].length * step_m, y + rows.length * step_m]];
