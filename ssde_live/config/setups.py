@@ -8,6 +8,7 @@ from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model
 from ssde_live.core.events.alerts import Rule
 from ssde_live.core.events.zones import Zone
+from ssde_live.core.position.layout import check_layout
 from ssde_live.core.recognition.kinds import KINDS
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import ConfigError
@@ -22,6 +23,10 @@ def load_setups(settings: Settings) -> dict[str, Setup]:
     zones = _zones_by_source(settings)
     setups = {}
     for name, source in settings.sources.items():
+        try:
+            check_layout(source.positions_m, source.room_m)
+        except ConfigError as error:
+            raise ConfigError(f"{name}: {error}") from None
         calibrations = _calibrations(source, model)
         setups[name] = Setup(
             model=model,

@@ -12,8 +12,10 @@ from ssde_live.core.distance.estimator import Estimator
 from ssde_live.core.events.grouping import EventGrouper
 from ssde_live.core.frames.frame import Floats, Frame
 from ssde_live.core.frames.framing import Framer
-from ssde_live.core.messages import Prediction, RoomChanged, SoundMessage, label_text, stamp
+from ssde_live.core.messages import Event, Prediction, RoomChanged, SoundMessage, label_text, stamp
 from ssde_live.core.moment import Moment
+from ssde_live.core.position.learning import LearnedLayout
+from ssde_live.core.position.locator import Locator
 from ssde_live.core.recognition.kinds import KindTracker
 from ssde_live.core.recognition.known_source import Recogniser
 from ssde_live.core.setup import Setup
@@ -33,6 +35,7 @@ class Listener:
             channel: Estimator(setup.model, calibration=each.calibration)
             for channel, each in setup.inputs.items()
         }
+        self.locator = Locator(setup.positions_m, setup.room_m, model=setup.model)
         self.recogniser = Recogniser(setup.known_sources)
         self._kinds = KindTracker(setup.kinds) if setup.kinds else None
         self._framer = Framer({n: each.threshold_dbfs for n, each in setup.inputs.items()}, setup.hop_s)
@@ -57,7 +60,10 @@ class Listener:
                 observe(moment)
             messages += self._placed(self._findings(moment), moment.started)
             if not self.is_paused:
-                messages += self._placed(self._events.add(moment, is_start=is_start, now=now), now)
+                told = self._placed(self._events.add(moment, is_start=is_start, now=now), now)
+                if told and not is_start and isinstance(told[-1], Event) and told[-1].phase == "end":
+                    self.locator.end_tracks()
+                messages += told
         return messages
 
     def skip(self, gap_s: float) -> None:
@@ -66,28 +72,38 @@ class Listener:
 
     def end(self, now: datetime | None = None) -> list[SoundMessage]:
         """Ends the event that is going on, if there is one. Call it when the audio stops."""
+        self.locator.end_tracks()
         return self._placed(self._events.end(), now)
 
+    def restore_layout(self, learned: LearnedLayout | None) -> None:
+        """Go on from what `locator.learned()` gave in an earlier run."""
+        self.locator = Locator(self.setup.positions_m, self.setup.room_m, learned, model=self.setup.model)
+        self._take_self_calibrations()
+
     def _measure(self, frames: dict[int, Frame], now: datetime | None) -> Moment:
+        """What this second tells by itself: its kind, distances, position and source."""
         first = next(iter(frames.values()))
         passed = (frame for frame in frames.values() if frame.gating.passed)
         clearest = max(passed, key=lambda frame: frame.gating.snr_db, default=None)
         kind, kind_probability = self._kinds.classify(clearest) if self._kinds and clearest else (None, 0.0)
-        known_source = self.recogniser.recognise(frames)
+        readings = {channel: self.estimators[channel].read(frame) for channel, frame in frames.items()}
+        fix = self.locator.locate(frames, readings)
+        place = (fix.position_m, fix.radius_m) if fix else (None, None)
         return Moment(
             offset_s=first.offset_s,
             hop_s=first.hop_s,
             started=now - timedelta(seconds=self._framer.now_s - first.offset_s) if now else None,
             frames=frames,
-            readings={channel: self.estimators[channel].read(frame) for channel, frame in frames.items()},
+            readings=readings,
             kind=kind,
             kind_probability=kind_probability,
-            known_source=known_source,
+            known_source=self.recogniser.recognise(frames, *place),
+            fix=fix,
             are_calibrated=all(each.is_calibrated for each in self.estimators.values()),
         )
 
     def _follow(self, moment: Moment, is_start: bool) -> Moment:
-        """Learns the room and tracks. A new sound owes nothing to where the last one was."""
+        """Learns from it, tracks it and weighs geometry in. A new sound owes nothing to the last one."""
         known_source = moment.known_source
         teaches_room = moment.kind in (None, "speech") and not known_source
         readings = {
@@ -96,7 +112,19 @@ class Listener:
             )
             for channel, reading in moment.readings.items()
         }
+        if fix := moment.fix:
+            if teaches_room:
+                self.locator.teach(fix, readings)
+                self._take_self_calibrations()
+            for channel, reading in readings.items():
+                if reading.estimate:
+                    estimate = fix.estimate(channel, reading.estimate, self.setup.model)
+                    readings[channel] = replace(reading, estimate=estimate)
         return replace(moment, readings=readings)
+
+    def _take_self_calibrations(self) -> None:
+        for channel, estimator in self.estimators.items():
+            estimator.self_calibration = self.locator.calibration(channel)
 
     def _findings(self, moment: Moment) -> Iterable[RoomChanged | Prediction]:
         source, offset_s = self.setup.source, moment.offset_s
@@ -120,6 +148,9 @@ class Listener:
                     kind=moment.kind,
                     kind_probability=moment.kind_probability if moment.kind else None,
                     known_source=moment.known_source,
+                    position_m=moment.position_m,
+                    radius_m=moment.radius_m,
+                    bearing_deg=moment.fix.bearing_deg if moment.fix else None,
                 )
 
     def _placed(self, messages: Iterable[SoundMessage], time: datetime | None) -> list[SoundMessage]:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from ssde_live.core.distance.reading import Estimate, Reading
 from ssde_live.core.frames.frame import Frame
 from ssde_live.core.messages import stamp
+from ssde_live.core.position.fix import Fix
+from ssde_live.core.position.layout import Point
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,11 +25,24 @@ class Moment:
     """As the input that hears it best takes it. None in quiet, or without a model of kinds."""
     kind_probability: float = 0.0
     known_source: str | None = None
-    position_m: tuple[float, float, float] | None = None
-    radius_m: float | None = None
-    nearest_channel: int | None = None
-    """Only where geometry tells it, like `track_id`."""
-    track_id: int | None = None
+    fix: Fix | None = None
+    """What geometry tells, where the inputs have positions."""
+
+    @property
+    def position_m(self) -> Point | None:
+        return self.fix.position_m if self.fix else None
+
+    @property
+    def radius_m(self) -> float | None:
+        return self.fix.radius_m if self.fix else None
+
+    @property
+    def nearest_channel(self) -> int | None:
+        return self.fix.nearest_channel if self.fix else None
+
+    @property
+    def track_id(self) -> int | None:
+        return self.fix.track_id if self.fix else None
 
     @property
     def estimates(self) -> dict[int, Estimate]:

@@ -8,11 +8,10 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.events.alerts import Rule
 from ssde_live.core.events.zones import Zone
 from ssde_live.core.frames.frame import FRAME_S
+from ssde_live.core.position.layout import Point
 from ssde_live.core.recognition.kinds import KindModel
 from ssde_live.core.recognition.known_source import KnownSource
 from ssde_live.limits import QUIET_S
-
-Point = tuple[float, float, float]
 
 
 @dataclass(frozen=True, kw_only=True)

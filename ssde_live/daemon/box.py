@@ -96,7 +96,8 @@ class Daemon:
                         await runner.announcer.drain()
             await asyncio.wait(tasks)
             await self.history.close()
-            self._save()
+            for runner in self.runners.values():
+                runner.save()
         for task in done:
             task.result()
         for runner in self.runners.values():
@@ -199,11 +200,8 @@ class Daemon:
     async def _keep_saving(self) -> None:
         while True:
             await asyncio.sleep(SAVE_EVERY_S)
-            await asyncio.to_thread(self._save)
-
-    def _save(self) -> None:
-        for runner in self.runners.values():
-            runner.save()
+            for write in [write for runner in self.runners.values() for write in runner.writes()]:
+                await asyncio.to_thread(write)
 
     def _follow_pause(self) -> None:
         if self._is_paused != self._pause.is_on:

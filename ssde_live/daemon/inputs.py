@@ -1,11 +1,12 @@
-"""One input of the running daemon: its state, its calibration, and keeping what it has learned."""
+"""One input of the running daemon: its state, its calibration, and its learned room."""
 
 import logging
 import time
+from collections.abc import Callable
+from functools import partial
 
 from ssde_live.config.sections import InputSettings
 from ssde_live.core.distance.reading import Reading
-from ssde_live.core.distance.room import RoomState
 from ssde_live.core.frames.frame import Floats
 from ssde_live.core.listener import Listener
 from ssde_live.core.moment import Moment
@@ -33,7 +34,6 @@ class Input:
         self._estimator = listener.estimators[channel]
         self._signal = SignalWatch(is_noise_gated=settings.noise_gated)
         self._store: InputStore | None = None
-        self._saved_room: RoomState | None = None
         self._is_set_aside = False
         listener.observers.append(self._note)
 
@@ -41,11 +41,15 @@ class Input:
     def calibration_set_aside(self) -> bool:
         return self._is_set_aside and self.calibrator.in_use is not None
 
+    @property
+    def is_self_calibrated(self) -> bool:
+        return self._estimator.self_calibration is not None
+
     def attach(self, store: InputStore) -> None:
         """Only an open card tells which microphone this is."""
         self.calibrator.attach(store)
-        self._store, self._saved_room = store, store.load_room()
-        self._estimator.restore_room(self._saved_room)
+        self._store = store
+        self._estimator.restore_room(store.room.load())
 
     def receive(self, samples: Floats, block: Block) -> None:
         """Called with each block, before the listener hears it."""
@@ -61,11 +65,8 @@ class Input:
         self.reading = None
         self.calibrator.interrupt(detail)
 
-    def save(self) -> None:
-        """It waits for the disk, so a running daemon calls it on another thread."""
-        room = self._estimator.room_state()
-        if self._store and room != self._saved_room and self._store.save_room(room):
-            self._saved_room = room
+    def writes(self) -> list[Callable[[], object]]:
+        return [partial(self._store.room.save, self._estimator.room_state())] if self._store else []
 
     def _enter(self, state: State, detail: str | None) -> None:
         self.state, self.detail = state, detail

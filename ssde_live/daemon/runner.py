@@ -7,16 +7,18 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 
 from ssde_live.config.sections import SourceSettings
 from ssde_live.core.listener import Listener
 from ssde_live.core.messages import Alert, Prediction, Status, stamp
+from ssde_live.core.position.learning import LearnedLayout
 from ssde_live.core.setup import Setup
 from ssde_live.daemon.announcer import Announcer
 from ssde_live.daemon.clock import Clock
 from ssde_live.daemon.inputs import Input
-from ssde_live.daemon.state_dir import InputStore
+from ssde_live.daemon.state_dir import InputStore, LearnedFile, layout_file
 from ssde_live.errors import SourceError, SsdeError
 from ssde_live.sources.source import RETRY_S, Block, Source
 from ssde_live.states import State
@@ -51,6 +53,8 @@ class Runner:
         self._source = source
         self._shared = shared
         self._input_name: str | None = None
+        self._layout_file: LearnedFile[LearnedLayout] | None = None
+        self._layout_fault: str | None = None
         self._warning: str | None = None
         self._heard_s = self._dropped_s = 0.0
         self._heard_until_s = -math.inf  # monotonic
@@ -122,10 +126,16 @@ class Runner:
                     )
                     self.announcer.post([alert])
 
+    def writes(self) -> list[Callable[[], object]]:
+        """Calls that store what has been learned so far. They wait for the disk, on any thread."""
+        writes = [write for each in self.inputs.values() for write in each.writes()]
+        if self._layout_file and len(self.listener.setup.positions_m) > 1:
+            writes.append(partial(self._layout_file.save, self.listener.locator.learned()))
+        return writes
+
     def save(self) -> None:
-        """Keeps what has been learned. It waits for the disk."""
-        for each in self.inputs.values():
-            each.save()
+        for write in self.writes():
+            write()
 
     def statuses(self) -> list[Status]:
         now = self._shared.clock.now()
@@ -144,7 +154,9 @@ class Runner:
                 calibration_set_aside=each.calibration_set_aside,
                 heard_s=self._heard_s,
                 dropped_s=self._dropped_s,
+                self_calibrated=each.is_self_calibrated,
                 warning=self._warning,
+                layout_fault=self._layout_fault,
                 processing=each.reading.processing if each.reading else None,
             )
             for each in self.inputs.values()
@@ -165,9 +177,6 @@ class Runner:
             self._attach(block.input_name)
         if block.follows_gap and self._heard_s:
             self.listener.skip(max(block.ended_at_s - block.duration_s - self._heard_until_s, 0))
-        if block.warning and block.warning != self._warning:
-            log.warning("%s: %s", self.name, block.warning)
-        self._warning = block.warning
         self._heard_s, self._heard_until_s = self._heard_s + block.duration_s, block.ended_at_s
         for each, samples in zip(self.inputs.values(), block.samples, strict=True):
             each.receive(samples, block)
@@ -177,6 +186,11 @@ class Runner:
         for message in messages:
             if isinstance(message, Prediction):
                 message.seq = next(self._shared.seq)
+        warnings = block.warning, self.listener.locator.fault
+        for warning in filter(None, warnings):
+            if warning not in (self._warning, self._layout_fault):
+                log.warning("%s: %s", self.name, warning)
+        self._warning, self._layout_fault = warnings
         self._tell_changes()
         self.announcer.post(messages)
 
@@ -184,7 +198,8 @@ class Runner:
         self.save()
         for channel, each in self.inputs.items():
             each.attach(InputStore(self._shared.state_dir, self.listener.setup.model, input_name, channel))
-        self._input_name = input_name
+        self._input_name, self._layout_file = input_name, layout_file(self._shared.state_dir, input_name)
+        self.listener.restore_layout(self._layout_file.load())
         self.save()  # so that a folder that cannot be written is reported now
 
     def _count_drop(self, lost_s: float) -> None:

@@ -4,6 +4,7 @@
     events.db
     pause.json
     known_sources/NAME.json
+    inputs/INPUT/layout.json
     inputs/INPUT/CHANNEL/MODEL_ID.room.json
     inputs/INPUT/CHANNEL/MODEL_ID.calibration.json
 
@@ -17,17 +18,22 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Generic, TypeVar
 from urllib.parse import quote, unquote
+
+from pydantic import BaseModel
 
 from ssde_live import storage
 from ssde_live.core.distance.calibration import Calibration
 from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.room import RoomState
+from ssde_live.core.position.learning import LearnedLayout
 from ssde_live.errors import CalibrationError, StorageError
 from ssde_live.loading import load_calibration
 from ssde_live.urls import masked_name, upgraded_name
 
 log = logging.getLogger(__name__)
+_Learned = TypeVar("_Learned", bound=BaseModel)
 
 
 @contextmanager
@@ -89,6 +95,46 @@ def save_calibration(path: Path, calibration: Calibration) -> Path | None:
     return kept
 
 
+class LearnedFile(Generic[_Learned]):
+    """Something that the daemon learns by listening. A bad file or disk never stops the predictions."""
+
+    def __init__(self, path: Path, schema: type[_Learned], what: str, earlier: Path | None = None) -> None:
+        """`earlier` is read in place of `path`, and left as it is."""
+        self._path, self._read_path = path, earlier or path
+        self._schema = schema
+        self._what = what
+        self._saved: _Learned | None = None
+        self._is_failing = False
+
+    def load(self) -> _Learned | None:
+        try:
+            self._saved = self._schema.model_validate_json(self._read_path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError):
+            log.warning("Cannot read the %s in %s. Learning it afresh.", self._what, self._read_path)
+            return None
+        return self._saved
+
+    def save(self, learned: _Learned) -> bool:
+        """Writes only a change. It waits for the disk."""
+        try:
+            if learned != self._saved:
+                storage.write_atomically(self._path, learned.model_dump_json().encode())
+        except StorageError as error:
+            if not self._is_failing:
+                log.warning("%s Predictions go on, but the %s will not survive a restart.", error, self._what)
+            self._is_failing = True
+        else:
+            self._saved, self._read_path, self._is_failing = learned, self._path, False
+        return not self._is_failing
+
+
+def layout_file(state_dir: Path, input_name: str) -> LearnedFile[LearnedLayout]:
+    path = _input_folder(state_dir / "inputs", input_name) / "layout.json"
+    return LearnedFile(path, LearnedLayout, "learned layout")
+
+
 class InputStore:
     """One model's files for one channel of one input. A bad file never stops the predictions."""
 
@@ -101,35 +147,13 @@ class InputStore:
             _rename_input(masked, input_name)
         folder = own / str(channel)
         self.calibration_path = folder / f"{model.id}.calibration.json"
-        self._room_path = folder / f"{model.id}.room.json"
-        self._is_failing = False
+        room_path = folder / f"{model.id}.room.json"
+        self.room = LearnedFile(room_path, RoomState, "learned room", self._stored(room_path))
 
     def _stored(self, own: Path) -> Path | None:
         """This model's file, or else that of the latest model that it carries over from."""
         earlier = (own.with_name(own.name.replace(self._model.id, each)) for each in self._model.earlier_ids)
         return next(filter(os.path.exists, (own, *earlier)), None)
-
-    def load_room(self) -> RoomState | None:
-        try:
-            return RoomState.model_validate_json(
-                (self._stored(self._room_path) or self._room_path).read_bytes()
-            )
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except (OSError, ValueError):
-            log.warning("Cannot read the learned room in %s. Learning it afresh.", self._room_path)
-            return None
-
-    def save_room(self, room: RoomState) -> bool:
-        try:
-            storage.write_atomically(self._room_path, room.model_dump_json().encode())
-        except StorageError as error:
-            if not self._is_failing:
-                log.warning("%s Predictions go on, but the learned room will not survive a restart.", error)
-            self._is_failing = True
-        else:
-            self._is_failing = False
-        return not self._is_failing
 
     def load_calibration(self) -> Calibration | None:
         try:

@@ -1,15 +1,17 @@
 """The routes, behind the guard."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 
 from ssde_live.core.messages import Health, message_schema
+from ssde_live.core.position.coverage import Coverage, coverage
 from ssde_live.errors import SsdeError, StorageError
 from ssde_live.serve.access import Access, Guard
 from ssde_live.serve.alerts_api import alert_routes
@@ -59,6 +61,15 @@ def create_app(service: Service, access: Access, max_clients: int) -> FastAPI:
     async def get_message_schema() -> dict[str, Any]:
         """The JSON Schema of every message on /ws."""
         return message_schema()
+
+    @api.get("/api/coverage")
+    async def get_coverage(source: str | None = None) -> Coverage:
+        """Where a source's microphones can place a sound."""
+        hello = service.hello()
+        for layout in hello.layouts:
+            if layout.source == (source or hello.sources[0].name) and len(layout.positions_m) > 1:
+                return await asyncio.to_thread(coverage, layout.positions_m, layout.room_m)
+        raise HTTPException(404, "That source places no sounds. Give two or more of its inputs a position_m.")
 
     @api.get("/healthz", responses={503: {"model": Health}})
     async def get_health(response: Response) -> Health:

@@ -26,14 +26,14 @@ def test_the_token_is_made_once_and_private(tmp_path):
 
 def test_a_room_belongs_to_its_model_input_and_channel(tmp_path, model):
     room = Estimator(model).room_state()
-    InputStore(tmp_path, model, "mic", 1).save_room(room)
-    assert InputStore(tmp_path, model, "mic", 1).load_room() == room
+    InputStore(tmp_path, model, "mic", 1).room.save(room)
+    assert InputStore(tmp_path, model, "mic", 1).room.load() == room
     for other in (
-        (SimpleNamespace(id="other", earlier_ids=()), "mic", 1),
+        (SimpleNamespace(earlier_ids=(), id="other", earlier_ids=()), "mic", 1),
         (model, "mic 2", 1),
         (model, "mic", 2),
     ):
-        assert InputStore(tmp_path, *other).load_room() is None
+        assert InputStore(tmp_path, *other).room.load() is None
 
 
 @given(name=st.text(min_size=1) | st.sampled_from(["..", "../..", "/etc"]))
@@ -44,16 +44,16 @@ def test_an_inputs_name_stays_one_folder(tmp_path_factory, model, name):
 
 def test_corrupt_files_are_reported_and_left_alone(tmp_path, model, caplog):
     store = InputStore(tmp_path, model, "mic", 1)
-    store.save_room(Estimator(model).room_state())
+    store.room.save(Estimator(model).room_state())
     for path in (*tmp_path.rglob("*.room.json"), store.calibration_path):
         path.write_bytes(b'{"mod\xff')
-    assert store.load_room() is None and store.load_calibration() is None
+    assert store.room.load() is None and store.load_calibration() is None
     assert ["afresh" in caplog.messages[0], "uncalibrated" in caplog.messages[1]] == [True, True]
     assert store.calibration_path.read_bytes() == b'{"mod\xff'
 
 
 def test_another_models_calibration_is_kept_and_not_used(tmp_path, model, caplog):
-    older = InputStore(tmp_path, SimpleNamespace(id="older"), "mic", 1).calibration_path
+    older = InputStore(tmp_path, SimpleNamespace(earlier_ids=(), id="older"), "mic", 1).calibration_path
     older.parent.mkdir(parents=True)
     older.write_text("{}")
     assert InputStore(tmp_path, model, "mic", 1).load_calibration() is None
@@ -63,7 +63,7 @@ def test_another_models_calibration_is_kept_and_not_used(tmp_path, model, caplog
 def test_a_folder_that_cannot_be_written_is_reported_once(tmp_path, model, caplog):
     (tmp_path / "inputs").touch()
     store = InputStore(tmp_path, model, "mic", 1)
-    assert not any(store.save_room(Estimator(model).room_state()) for _ in range(3))
+    assert not any(store.room.save(Estimator(model).room_state()) for _ in range(3))
     assert len(caplog.messages) == 1 and "Predictions go on" in caplog.text
 
 
@@ -100,7 +100,7 @@ def test_a_cameras_folder_from_version_0_1_loses_its_secret_and_nothing_else(
     tmp_path, model, old_name, address
 ):
     room, old = Estimator(model).room_state(), InputStore(tmp_path, model, old_name, 1)
-    old.save_room(room)
+    old.room.save(room)
     calibration = {"model_id": model.id, "input_name": old_name, "channel": 1, "distances_m": [1]}
     numbers = "slope intercept slope_spread room_term log_rt60 expected_error expected_frame_accuracy"
     old.calibration_path.write_text(json.dumps(calibration | dict.fromkeys(numbers.split(), 0.5)))
@@ -109,5 +109,5 @@ def test_a_cameras_folder_from_version_0_1_loses_its_secret_and_nothing_else(
     with claimed(tmp_path):
         assert "hunter2" not in str([(p, p.is_file() and p.read_text()) for p in tmp_path.rglob("*")])
         store = InputStore(tmp_path, model, parse_url(address).lasting_name, 1)
-    assert store.load_room() == room and store.load_calibration().slope == 0.5
+    assert store.room.load() == room and store.load_calibration().slope == 0.5
     assert len(list(tmp_path.glob("inputs/*"))) == 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ssde_live.core.distance.reading import Estimate, Reading
 from ssde_live.core.events.grouping import EventGrouper
 from ssde_live.core.moment import Moment
+from ssde_live.core.position.fix import Fix
 from support.frames import observation
 
 
@@ -21,6 +22,8 @@ def reading(distance_m, *, level_dbfs=-30, uncertain=False, room_term=0.0):
 def moment(*heard, kind="speech", **fields):
     """Of each channel's reading or distance, None being quiet."""
     readings = {n: each if isinstance(each, Reading) else reading(each) for n, each in enumerate(heard, 1)}
+    if placed := {key: fields.pop(key) for key in Fix.__slots__ if key in fields}:
+        fields["fix"] = Fix(**placed)
     fields = {"kind_probability": 0.95, "started": None} | fields
     return Moment(offset_s=0, hop_s=1, frames={}, readings=readings, kind=kind, **fields)
 

@@ -10,9 +10,8 @@ from ssde_live.training.corpus import Recording
 from ssde_live.training.evaluation.places import Place
 from ssde_live.training.evaluation.protocols import Bench, Trial
 
-from ssde_live.core.distance.calibration import Calibration
+from ssde_live.core.distance.calibration import Calibration, fit_calibration
 from ssde_live.core.distance.takes import Take
-from ssde_live.core.distance.calibration import fit_calibration
 from ssde_live.errors import CalibrationError
 
 _SPOTS = 3
@@ -58,7 +57,9 @@ class Calibrations:
         for spots in with_many_spots(places):
             takes = [{spot: self.bench.take(spot, talker) for spot in spots} for talker in self.talkers]
             triples = list(combinations(spots, _SPOTS))
-            for number, index in enumerate(np.random.default_rng(0).permutation(len(triples))[:_MOST_TRIPLES]):
+            for number, index in enumerate(
+                np.random.default_rng(0).permutation(len(triples))[:_MOST_TRIPLES]
+            ):
                 calibration = self.fit([takes[number % len(takes)][spot] for spot in triples[index]])
                 others = [spot for spot in spots if spot not in triples[index]]
                 yield from self.bench.trials(others, calibration=calibration)

@@ -29,7 +29,9 @@ EFFECTS: dict[str, Effect] = {
     "FFmpeg afftdn": lambda x: ffmpeg_filter(x, "afftdn", f"nr=20:nf={20 * np.log10(2 * _noise_rms(x)):.0f}"),
     "FFmpeg anlmdn (not in training)": lambda x: ffmpeg_filter(x, "anlmdn", f"s={_noise_rms(x) * 3:.5f}"),
     "FFmpeg afwtdn (not in training)": lambda x: ffmpeg_filter(x, "afwtdn", f"sigma={_noise_rms(x):.5f}"),
-    "Noise gate": lambda x: ffmpeg_filter(x, "agate", f"threshold={3 * _noise_rms(x):.5f}:ratio=10:release=80"),
+    "Noise gate": lambda x: ffmpeg_filter(
+        x, "agate", f"threshold={3 * _noise_rms(x):.5f}:ratio=10:release=80"
+    ),
     "Compressor": lambda x: ffmpeg_filter(x, "acompressor", f"threshold={x.std() / 2:.5f}:ratio=6"),
     "WebRTC gain control": partial(webrtc, gain_dbfs=9),
     "Opus, 24 kbit/s": partial(through_codec, codec="opus", bits_per_s=24_000, full_band=True),

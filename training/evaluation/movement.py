@@ -51,10 +51,7 @@ def step_tracks_m(bench: Bench, places: list[Place]) -> Floats:
         if near.distance_m != 1 or not far:
             continue
         rng = np.random.default_rng(number)
-        halves = [
-            signal.fftconvolve(bench.dry(rng, number), place.response)
-            for place in (near, far)
-        ]
+        halves = [signal.fftconvolve(bench.dry(rng, number), place.response) for place in (near, far)]
         heard = np.concatenate([half[: SOUND_S * FILE_RATE_HZ] / half.std() for half in halves])
         trial = Trial(near.room, 3, bench.listen(bench.record(rng, heard, seconds=2 * SOUND_S)))
         seconds = range(LEAD_S + SOUND_S, LEAD_S + 2 * SOUND_S + 1)

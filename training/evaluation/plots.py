@@ -17,7 +17,9 @@ _TICKS_M = [0.3, 0.5, 1, 2, 3, 5]
 
 def plot(evaluation: Evaluation, labels_m: tuple[float, ...], output: Path) -> None:
     shown = {
-        name: trials for name, trials in evaluation.protocols.items() if name in (TEST_ROOMS, CALIBRATED, VALIDATION_ROOMS)
+        name: trials
+        for name, trials in evaluation.protocols.items()
+        if name in (TEST_ROOMS, CALIBRATED, VALIDATION_ROOMS)
     }
     figure = Figure(figsize=(10, 8.5), layout="constrained")
     *panels, last = figure.subplots(2, 2).flat

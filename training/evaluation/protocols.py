@@ -15,9 +15,9 @@ from ssde_live.training.evaluation.places import FILE_RATE_HZ as FILE_RATE_HZ
 from ssde_live.training.evaluation.places import Place
 
 from ssde_live.core.distance.calibration import Calibration
-from ssde_live.core.distance.takes import CALIBRATION_HOP_S, Take
 from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.reading import Reading
+from ssde_live.core.distance.takes import CALIBRATION_HOP_S, Take
 from ssde_live.core.frames.frame import FRAME_S, RATE_HZ, Floats
 from ssde_live.core.listener import Listener
 from ssde_live.core.setup import InputSetup, Setup
@@ -110,7 +110,9 @@ class Bench:
         """Only the dry ones, if there are any."""
         found = _recordings(self.data_dir, kind, split or self.split)
         if not found:
-            raise DataError(f"{self.data_dir / kind} has no {split or self.split} rows in its index.csv. Add some.")
+            raise DataError(
+                f"{self.data_dir / kind} has no {split or self.split} rows in its index.csv. Add some."
+            )
         return [recording for recording in found if recording.dry != "fair"] or found
 
 

@@ -43,7 +43,9 @@ def report(evaluation: Evaluation, labels_m: tuple[float, ...]) -> str:
         scored("Protocol", evaluation.protocols, *_HEADERS),
         scored("Room", by_room, "frame", "tracked", "error", "uncertain", "missed"),
         scored("Who calibrated", evaluation.by_talker, "frame", "tracked", "error", "missed"),
-        scored("A person, simulated", evaluation.people, "frame", "error", "guess_error", "uncertain", "missed"),
+        scored(
+            "A person, simulated", evaluation.people, "frame", "error", "guess_error", "uncertain", "missed"
+        ),
         _processing(evaluation.processed, labels_m),
         _sounds(evaluation.sounds, labels_m),
     ]
@@ -65,13 +67,22 @@ def _processing(rows: dict[str, list[Trial]], labels_m: tuple[float, ...]) -> st
     causes = {advice: cause.replace("_", " ") for cause, advice in ADVICE.items()}
     cells = []
     for name, trials in rows.items():
-        ratios = np.array([median_m(after) / median_m(before) for before, after in zip(rows[UNPROCESSED], trials, strict=True)])
+        ratios = np.array(
+            [
+                median_m(after) / median_m(before)
+                for before, after in zip(rows[UNPROCESSED], trials, strict=True)
+            ]
+        )
         is_near = np.array([trial.distance_m < _NEAR_M for trial in trials])
-        moves = [f"{np.nanmedian(ratios[side]) - 1:+.0%}" if side.any() else "" for side in (is_near, ~is_near)]
+        moves = [
+            f"{np.nanmedian(ratios[side]) - 1:+.0%}" if side.any() else "" for side in (is_near, ~is_near)
+        ]
         named = Counter(causes[advice] for trial in trials if (advice := trial.readings[-1].processing))
         most = [f"{cause} {count / len(trials):.0%}" for cause, count in named.most_common(1)]
         scores = score(trials, labels_m)
-        cells.append([name, *moves, *map(_share, (scores.error, scores.uncertain, scores.missed)), "".join(most)])
+        cells.append(
+            [name, *moves, *map(_share, (scores.error, scores.uncertain, scores.missed)), "".join(most)]
+        )
     header = ["Processing", "near moves", "far moves", "error", "marked", "missed", "cause named"]
     return markdown_table(header, cells) if cells else ""
 
@@ -82,7 +93,9 @@ def _sounds(rows: dict[str, list[Trial]], labels_m: tuple[float, ...]) -> str:
         heard = [estimate for trial in trials for estimate in estimates(trial)]
         too_far = np.mean([not estimate.uncertain and estimate.distance_m > _NEAR_M for estimate in heard])
         scores = score(trials, labels_m)
-        cells.append([label, f"{scores.ratio:.2f}", *map(_share, (scores.uncertain, float(too_far), scores.missed))])
+        cells.append(
+            [label, f"{scores.ratio:.2f}", *map(_share, (scores.uncertain, float(too_far), scores.missed))]
+        )
     header = ["A sound at 1 m, simulated", "reads", "marked", f"unmarked and beyond {_NEAR_M:g} m", "missed"]
     return markdown_table(header, cells) if cells else ""
 

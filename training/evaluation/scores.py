@@ -67,7 +67,8 @@ def score(trials: list[Trial], labels_m: tuple[float, ...]) -> Scores:
         error=per_frame(lambda estimate, true_m: abs(estimate.distance_m / true_m - 1)),
         ratio=math.exp(per_frame(lambda estimate, true_m: math.log(estimate.distance_m / true_m))),
         missed=per_frame(
-            lambda estimate, true_m: not estimate.interval_m[0] <= true_m <= estimate.interval_m[1], uncertain=False
+            lambda estimate, true_m: not estimate.interval_m[0] <= true_m <= estimate.interval_m[1],
+            uncertain=False,
         ),
         predicted=_mean_over_rooms(
             trials, lambda trial: [(len(estimates(trial)) - len(estimates(trial, until_s=LEAD_S))) / SOUND_S]

@@ -114,13 +114,17 @@ class _Suite:
             rng = np.random.default_rng(number)
             distances_m = np.exp(rng.uniform(0, np.log(3.5), 3)).tolist()
             talker = calibrations.talkers[number % len(calibrations.talkers)]
-            spots = [simulated_place(room, number, distance_m, Source(self._mouth)) for distance_m in (1, 2, 3)]
+            spots = [
+                simulated_place(room, number, distance_m, Source(self._mouth)) for distance_m in (1, 2, 3)
+            ]
             calibration = calibrations.fit([self._once.take(spot, talker) for spot in spots])
             turns_rad = {name: [np.radians(turn_deg)] * 3 for name, turn_deg in _TURNS_DEG.items()}
             for name, turns in (turns_rad | {"Facing any way": list(rng.uniform(-np.pi, np.pi, 3))}).items():
                 # Only someone who faces the microphone looks up or down to it.
                 sources = [Source(self._mouth, turn, 0 if turn else 0.75) for turn in turns]
-                places = [simulated_place(room, number, *each) for each in zip(distances_m, sources, strict=True)]
+                places = [
+                    simulated_place(room, number, *each) for each in zip(distances_m, sources, strict=True)
+                ]
                 rows.setdefault(name, []).extend(self._once.trials(places))
                 if name.startswith("Facing"):
                     trials = self._once.trials(places, calibration=calibration)
@@ -133,7 +137,9 @@ class _Suite:
 
     def sounds(self) -> None:
         rng = np.random.default_rng(0)
-        places = [simulated_place(room, number, 1, random_object(rng)) for number, room in enumerate(self._rooms)]
+        places = [
+            simulated_place(room, number, 1, random_object(rng)) for number, room in enumerate(self._rooms)
+        ]
         clips = recordings(self._once.data_dir, "sounds", self._once.split)
         for label in _SOUND_LABELS:
             if sounds := [clip for clip in clips if clip.label == label]:

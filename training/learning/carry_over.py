@@ -18,7 +18,10 @@ _LEAST_FOCUS_BELS = 0.3  # at 4 kHz: the source faces the microphone, as in a ca
 def carry_overs(earlier: Model, network: keras.Model, rows: Rows) -> dict[str, CarryOver]:
     """For `earlier`, and through it for each model that it carries over from. `rows` are whole rooms."""
     rows = rows.reshape(-1, 2, SCENES_PER_ROOM)[:, 0].ravel()  # the hearings without processing
-    heard = [earlier.observe(Features(*(row[name].astype(np.float32) for name in Features._fields))) for row in rows]
+    heard = [
+        earlier.observe(Features(*(row[name].astype(np.float32) for name in Features._fields)))
+        for row in rows
+    ]
     old = np.array([(each.frame_term, each.room_term, each.log_rt60) for each in heard])
     new = predict(network, rows)[:, [columns.FRAME_TERM, columns.ROOM_TERM, columns.LOG_RT60]].astype(float)
     frame_spread, room_spread = np.array([(each.frame_spread, each.room_spread) for each in heard]).T
@@ -27,7 +30,9 @@ def carry_overs(earlier: Model, network: keras.Model, rows: Rows) -> dict[str, C
     weights = (room_spread**-2).reshape(-1, SCENES_PER_ROOM, 1)
     for terms in (old, new):
         by_room = terms[:, 1:].reshape(-1, SCENES_PER_ROOM, 2)
-        terms[:, 1:] = np.repeat((by_room * weights).sum(axis=1) / weights.sum(axis=1), SCENES_PER_ROOM, axis=0)
+        terms[:, 1:] = np.repeat(
+            (by_room * weights).sum(axis=1) / weights.sum(axis=1), SCENES_PER_ROOM, axis=0
+        )
     like_a_take = (rows["teaching"][:, -1] > _LEAST_FOCUS_BELS) & (frame_spread < np.median(frame_spread))
     old, new = old[like_a_take], new[like_a_take]
 
@@ -52,5 +57,7 @@ def _as_matrix(carry: CarryOver) -> Doubles:
 
 
 def _from_matrix(matrix: Doubles) -> CarryOver:
-    shift, room_term, log_rt60 = (RoomPlane(per_room_term=a, per_log_rt60=b, constant=c) for a, b, c in matrix[:3, 1:])
+    shift, room_term, log_rt60 = (
+        RoomPlane(per_room_term=a, per_log_rt60=b, constant=c) for a, b, c in matrix[:3, 1:]
+    )
     return CarryOver(frame_gain=matrix[0, 0], frame_shift=shift, room_term=room_term, log_rt60=log_rt60)

@@ -35,7 +35,8 @@ def to_onnx(network: keras.Model, widths: dict[str, int]) -> onnx.ModelProto:
     graph.input.remove(next(value for value in graph.input if value.name == "from_gru"))
     del graph.output[:]
     graph.output.extend(
-        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, width)) for name, width in widths.items()
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, width))
+        for name, width in widths.items()
     )
 
     kernel, recurrent_kernel, biases = gru.get_weights()

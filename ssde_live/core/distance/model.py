@@ -87,5 +87,8 @@ class Model:
             [output] = outputs.values()
             values = output.tolist()
             return Observation._make([*values[: len(_SCALARS)], tuple(values[len(_SCALARS) :]), ()])
-        lists = (tuple(outputs[name].tolist()) if name in outputs else () for name in ("probabilities", "processing"))
+        lists = (
+            tuple(outputs[name].tolist()) if name in outputs else ()
+            for name in ("probabilities", "processing")
+        )
         return Observation._make([*(outputs[name].item() for name in _SCALARS), *lists])

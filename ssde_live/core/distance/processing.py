@@ -39,4 +39,6 @@ class ProcessingDetector:
         if self.cause and self._means[self.cause] > _FORGOTTEN_BELOW:
             return
         likeliest = max(CAUSES, key=self._means.__getitem__)
-        self.cause = likeliest if self._seconds >= _LEAST_S and self._means[likeliest] > _NAMED_ABOVE else None
+        self.cause = (
+            likeliest if self._seconds >= _LEAST_S and self._means[likeliest] > _NAMED_ABOVE else None
+        )

@@ -60,5 +60,3 @@ def mean_frame_term(observations: list[Observation]) -> float:
     """Weighted by confidence."""
     weights = [observation.frame_spread**-2 for observation in observations]
     return float(np.average([observation.frame_term for observation in observations], weights=weights))
-
-

@@ -182,7 +182,9 @@ class _Evidence:
         if not learned:
             return None
         placed = len(self.positions_m) >= self.count / 2
-        position_m = tuple(round(median(axis), 2) for axis in zip(*self.positions_m, strict=True)) if placed else None
+        position_m = (
+            tuple(round(median(axis), 2) for axis in zip(*self.positions_m, strict=True)) if placed else None
+        )
         return KnownSource(name=name, source=source, position_m=position_m, patterns=learned)
 
 
