@@ -18,8 +18,8 @@ _LAYOUT_FAULTS = """() => {
     const fault = (what) => faults.push(`${what}: ${each.outerHTML.slice(0, 80)}`);
     const { left, right } = each.getBoundingClientRect();
     if (left < 0 || right > innerWidth) fault("off the screen");
-    const isClipped = getComputedStyle(each).overflowX !== "visible" && each.scrollWidth > each.clientWidth;
-    if (isClipped && !each.matches("input, select")) fault("cut off");
+    const mustHold = each.matches("button") || getComputedStyle(each).overflowX !== "visible";
+    if (mustHold && each.scrollWidth > each.clientWidth && !each.matches("input")) fault("cut off");
     if (each.matches("button, input, select")) {
       const { width, height } = (each.closest("label, tr") ?? each).getBoundingClientRect();
       if (Math.min(width, height) < 43.9) fault("too small for a finger");

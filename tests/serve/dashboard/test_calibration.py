@@ -95,7 +95,7 @@ def test_one_take_replaces_a_calibration_of_another_room_and_the_walk_test_judge
     expect(note).to_contain_text("fewer distances (1) than the one that it replaces (2)")
     page.locator("#finish").dblclick()
     expect(result).to_contain_text("Calibrated at 1.2 m.")
-    expect(note).to_contain_text("fewer distances (1) than the one that it replaced (2)")
+    expect(page.locator("#calibration-outcome")).to_contain_text("than the one that it replaced (2)")
     expect(page.locator("#calibration-problem")).to_be_empty()
     assert "%" not in result.text_content()  # one take earns no promise
 

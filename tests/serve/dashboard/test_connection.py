@@ -51,6 +51,7 @@ def test_signing_in_names_each_obstacle_and_tabs_keep_their_own_tokens(visit, st
     assert daemon.health()["subscribers"] == 2
 
     press(first, "Pause")
+    assert layout_faults(first) == []
     press(first, "For an hour")
     expect(second.locator("#notices")).to_contain_text(re.compile(r"Detection is paused until .*\d"))
     expect(second.locator("#distance")).to_have_text("Paused")

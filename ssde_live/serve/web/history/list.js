@@ -75,7 +75,7 @@ export function drawHistory() {
   byId("history-rows").parentElement.hidden = isEmpty;
   for (const name of ["events", "alerts"]) byId(`show-${name}`).ariaPressed = list.table === name;
   byId("show-alerts").hidden = isEvents && !box.hello.alerts.length;
-  show(byId("history-count"), list.count !== null && counted(list.count, isEvents ? "event" : "alert"));
+  show(byId("history-count"), list.count > 0 && counted(list.count, isEvents ? "event" : "alert"));
   show(byId("history-note"), list.problem?.text ?? (isEmpty && emptyNote()));
   byId("history-note").className = list.problem ? "problem" : "muted";
   byId("retry").hidden = !list.problem;

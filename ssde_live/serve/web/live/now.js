@@ -13,6 +13,7 @@ export function drawNow(source) {
   show(byId("distance"), figure);
   show(byId("unit"), nearest && "m");
   byId("figure").classList.toggle("idle", !nearest || nearest.uncertain || event.minor);
+  byId("now").classList.toggle("several-inputs", source.channels.length > 1);
   show(byId("caption"), caption);
   show(byId("tags"), nearest && tags(event, nearest));
   byId("rings-view").hidden = Boolean(source.layout);

@@ -64,14 +64,18 @@ async function change(method, tail, body) {
   const answer = await api(method, own.pathTo(tail), body).catch((error) => error);
   Object.assign(own, { isWaiting: false, changes: own.changes + 1 });
   if (own !== session) return;
+  const isOfCalibration = !tail; // and not of a take or the walk test
   if (answer instanceof Error) own.refusal = answer.message;
+  else if (isOfCalibration) take({ ...answer, note: null }, answer.note);
   else take(answer);
-  if (!tail) own.outcome = answer.note;
   draw();
+  // On a phone, either may lie outside what is on the screen.
+  if (own.refusal) byId("calibration-problem").scrollIntoView({ block: "nearest" });
+  else if (isOfCalibration) byId("calibration-title").focus();
 }
 
-function take(status) {
-  const { rows } = Object.assign(session, { status });
+function take(status, outcome = session.outcome) {
+  const { rows } = Object.assign(session, { status, outcome });
   for (const row of rows) if (!takeOf(row)) row.takeM = null;
   for (const { distance_m } of status.takes.filter((each) => !rows.some((row) => row.takeM === each.distance_m))) {
     const free = rows.filter((row) => row.takeM === null && (row === session.countdown?.row || !row.isEdited));
@@ -123,10 +127,11 @@ function draw() {
   byId("calibration-steps").hidden = !status;
   show(byId("takes"), rows.map(takeRow));
   show(byId("calibration-problem"), lostBecause ?? refusal);
-  show(byId("calibration-note"), status?.note ?? outcome);
+  show(byId("calibration-note"), status?.note);
+  show(byId("calibration-outcome"), outcome);
   show(byId("calibration-result"), status?.in_use && result(status.in_use));
   show(byId("walk"), status?.in_use && walkTest(status.walk));
-  byId("in-use").hidden = byId("retire").hidden = !status?.in_use;
+  byId("in-use").hidden = !status?.in_use;
   byId("finish").ariaDisabled = isBusy() || !goodTakes().length;
   byId("retire").ariaDisabled = byId("erase-takes").ariaDisabled = isBusy();
   byId("erase-takes").hidden = !status?.takes.length;
