@@ -1,0 +1,71 @@
+"""The floor plan."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from support import sounds
+from support.browser import NAME_WITH_MARKUP, layout_faults, press
+from support.card import RATE_HZ
+
+ROOM_M = (5, 4, 2.7)
+WALLS_M = [(2.2, 0, 2), (5, 1.8, 2.2), (2.8, 4, 1.9), (0, 2.3, 2.1)]
+PAIR_M = [(2.35, 0, 1.5), (2.65, 0, 1.5)]
+TALKER_M = (1.0, 3.0, 1.5)
+
+# In metres, from where the page has drawn it between the walls.
+PLACE = """(shape) => {
+  const [walls, box] = [shape.closest("svg").querySelector(".walls"), shape].map((each) => each.getBBox());
+  return [(box.x + box.width / 2 - walls.x) / walls.width * 5, (1 - (box.y + box.height / 2 - walls.y) / walls.height) * 4];
+}"""
+
+
+def source(folder, name, microphones_m, *, heard_at_m=None):
+    """The settings of a source that hears 8 s of talk and 4 s of quiet."""
+    talk = np.pad(sounds.talk(8), (0, 4 * RATE_HZ))
+    spectrum, hertz = np.fft.rfft(talk), np.fft.rfftfreq(len(talk), 1 / RATE_HZ)
+    paths_m = [math.dist(TALKER_M, each) for each in heard_at_m or microphones_m]
+    heard = np.stack([np.fft.irfft(spectrum * np.exp(-2j * np.pi * hertz * m / 343)) / m for m in paths_m], 1)
+    sounds.write(folder / f"{name}.wav", heard + np.random.default_rng(0).normal(0, 3e-4, heard.shape))
+    inputs = "".join(f"inputs.{n}.position_m = {list(each)}\n" for n, each in enumerate(microphones_m, 1))
+    return f'[sources.{name}]\nfile = "{name}.wav"\nloop = true\nspeed = 3\nroom_m = {list(ROOM_M)}\n{inputs}'
+
+
+def place_of(page, selector):
+    """The shape comes and goes with the sound, so it is found and measured in one step."""
+    found = f"(selector) => {{ const shape = document.querySelector(selector); return shape && ({PLACE})(shape); }}"
+    return page.wait_for_function(found, arg=selector).json_value()
+
+
+def test_the_plan_shows_the_sound_where_it_is_and_keeps_where_it_was(
+    visit, start_daemon, configure, tmp_path
+):
+    zones = f"""
+        zones.desk = {{source = "walls", area_m = [[0, 2], [2, 2], [2, 4], [0, 4]]}}
+        zones."{NAME_WITH_MARKUP}" = {{source = "walls", area_m = [[4, 0], [5, 0], [5, 1]]}}
+    """
+    config = zones + source(tmp_path, "walls", WALLS_M) + source(tmp_path, "pair", PAIR_M)
+    page = visit(start_daemon(*configure(config)))
+    assert place_of(page, "#plan .microphone.series-1 circle") == pytest.approx(WALLS_M[1][:2], abs=0.02)
+    assert place_of(page, "#plan .sound .place") == pytest.approx(TALKER_M[:2], abs=0.4)
+    assert place_of(page, "#plan .occupied polygon") == pytest.approx((1, 3), abs=0.02)
+    for drawn in (".radius", ".trail", ".past"):
+        assert place_of(page, f"#plan {drawn}") == pytest.approx(TALKER_M[:2], abs=0.5)
+    expect(page.locator("#plan-key")).to_contain_text(f"B: {NAME_WITH_MARKUP}")
+    expect(page.locator("#coverage")).to_contain_text("can place a sound")
+    assert layout_faults(page) == [] and page.locator("img").count() == 1
+
+    page.locator("#history-rows .opens", has_text="desk").first.click()
+    assert place_of(page, "#event-plan .place") == pytest.approx(TALKER_M[:2], abs=0.4)
+    expect(page.locator("#visits li").first).to_contain_text("desk")
+    assert layout_faults(page) == []
+    press(page, "Close")
+
+    page.get_by_role("button", name=re.compile("^pair")).press("Enter")
+    expect(page.locator("#coverage")).to_contain_text("bearing")
+    expect(page.locator("#plan .zone")).to_have_count(0)
+    x_m, y_m = place_of(page, "#plan .bearing")
+    assert math.degrees(math.atan2(y_m, x_m - 2.5)) == pytest.approx(117, abs=10)
