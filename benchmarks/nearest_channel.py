@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 from scipy import signal
-from ssde_live.training.evaluation.protocols import FILE_RATE_HZ, Bench
+from ssde_live.training.evaluation.places import FILE_RATE_HZ, measured_places
+from ssde_live.training.evaluation.protocols import Bench
 
 from ssde_live.core.listener import Listener
 from ssde_live.core.setup import InputSetup, Setup
@@ -33,9 +34,9 @@ def pairs(responses):
 
 def hear_both(bench, near, far, number):
     """Both channels of one utterance, and the nearer channel's number."""
-    rng = np.random.default_rng([zlib.crc32(f"{near.path.name}{far.path.name}".encode()), number])
-    dry = bench.dry(rng, "speech", int(rng.integers(1000)))
-    files = [bench.record(rng, signal.fftconvolve(dry, each.read(FILE_RATE_HZ))) for each in (near, far)]
+    rng = np.random.default_rng([zlib.crc32(f"{near.name}{far.name}".encode()), number])
+    dry = bench.dry(rng, int(rng.integers(1000)))
+    files = [bench.record(rng, signal.fftconvolve(dry, each.response)) for each in (near, far)]
     # Equally loud at first, so that the gains alone decide which is louder.
     gains_db = (-36, -36 + rng.uniform(-GAIN_DB, GAIN_DB))
     heard = [f * 10 ** (db / 20) / f.std() for f, db in zip(files, gains_db, strict=True)]
@@ -57,12 +58,12 @@ def main():
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     model = load_model(arguments.model)
-    bench = Bench(model, arguments.data_dir, arguments.split, files_per_response=1)
+    bench = Bench(model, arguments.data_dir, arguments.split, files_per_place=1)
 
     print(f"Model {model.id}, {arguments.split} rooms. A guess is right in 50%.\n")
     print("| Room | Events | Right |\n|---|---|---|")
     shares = []
-    for room, found in sorted(pairs(bench.responses(arguments.split)).items()):
+    for room, found in sorted(pairs(measured_places(arguments.data_dir, arguments.split)).items()):
         right = []
         for (near, far), number in itertools.product(found, range(arguments.files)):
             samples, nearer = hear_both(bench, near, far, number)

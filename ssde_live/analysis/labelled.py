@@ -112,7 +112,12 @@ def _from_table(source: Path) -> list[_Labelled]:
             )
         except ConfigError as error:
             raise DataError(f"{source}, row '{row['file']}': {error}") from None
-        entry = _Labelled(path, distance_m, row.get("take", ""))
+        if not path.is_file():
+            raise DataError(
+                f"{source}, row '{row['file']}': there is no such file. Give its path from the CSV."
+            )
+        # "Anna" and "anna" as two takes could put one recording on both sides of a check.
+        entry = _Labelled(path, distance_m, row.get("take", "").casefold())
         if labelled.setdefault(path, entry) != entry:
             raise DataError(f"{source} lists '{row['file']}' twice, differently. Remove one of the rows.")
     return list(labelled.values())

@@ -56,6 +56,7 @@ def test_a_table_reads_the_same_however_it_was_saved(folder, table):
         ("file,distance\na.wav,far", 'Bad distance "far"'),
         ("file,where\na.wav,1", "no column named 'distance'"),
         ("file,distance\na.wav,1\na.wav,2", "twice"),
+        ("file,distance\na.wav,1\nTotal,1", "row 'Total': there is no such file"),
         ("file,distance", "no distance"),
     ],
 )
@@ -64,6 +65,12 @@ def test_a_bad_table_names_the_cause(folder, table, cause):
     source.write_text(table)
     with pytest.raises(DataError, match=cause):
         find_takes(source, 1)
+
+
+def test_a_takes_name_may_be_in_any_case(folder):
+    source = folder("a.wav", "b.wav") / "takes.csv"
+    source.write_text("file,distance,take\na.wav,1,Anna\nb.wav,1,anna")
+    assert summary(source) == [(1, 2)]
 
 
 def test_a_folder_that_is_not_named_by_a_distance_is_refused(folder):

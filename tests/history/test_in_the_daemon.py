@@ -1,11 +1,19 @@
 """Events, zones, history and pause, through the real command."""
 
+import random
 import re
+import sys
+import time
+from contextlib import closing
 
 import jsonschema
+import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
+
+from ssde_live.history.store import Store
+from support import sounds
 
 ZONE = '=1+1, "Küche"\\'
 CONFIG = f"""
@@ -94,3 +102,39 @@ def test_a_storage_fault_stops_neither_predictions_nor_events(start_daemon, visi
     assert "A restart will undo this" in daemon.http.post("/api/pause").json()["note"]
     daemon.stop()
     assert len(re.findall("Cannot use the history", daemon.log)) == 1
+
+
+def test_a_subscriber_that_keeps_reconnecting_gets_each_end_of_overlapping_events_once(
+    start_daemon, configure, tmp_path
+):
+    sources = ""
+    for talk_s in (2, 5, 17):
+        samples = np.pad(sounds.talk(talk_s), (0, 4 * sounds.RATE_HZ)) + sounds.noise(talk_s + 4, -70)
+        sounds.write(tmp_path / f"{talk_s}.wav", samples)
+        sources += f'sources.s{talk_s} = {{file = "{talk_s}.wav", loop = true, speed = 40}}\n'
+    daemon, rng, ids = start_daemon(*configure(sources)), random.Random(0), [0]
+    while len(ids) < 40:
+        with daemon.subscribe(f"?after={ids[-1]}") as subscriber:
+            ids += [subscriber.next("event", phase="end")["id"] for _ in range(rng.randint(1, 5))]
+        time.sleep(rng.uniform(0, 0.3))
+    daemon.stop()
+    with closing(Store(daemon.state_dir / "events.db")) as store:
+        assert [row.id for row in store.ended_after(0, len(ids) - 1)] == ids[1:] != sorted(ids[1:])
+
+
+def test_a_start_with_the_clock_far_ahead_deletes_no_event_and_ends_no_pause(start_daemon, visits):
+    daemon = start_daemon(*visits)
+    with daemon.subscribe() as subscriber:
+        end = subscriber.next("event", phase="end")
+    daemon.http.post("/api/pause", json={"duration_s": 3600})
+    daemon.stop()
+    ahead = (
+        "import time, ssde_live.cli as c; now = time.time; time.time = lambda: now() + 40 * 86400; c.main()"
+    )
+    daemon = start_daemon(
+        *visits, command=(sys.executable, "-c", ahead), env={"SSDE_LIVE_HISTORY_DAYS": "30"}
+    )
+    with daemon.subscribe() as subscriber:
+        while subscriber.next("status", paused=True)["heard_s"] < 3:
+            pass
+    assert end in daemon.http.get("/api/events").json()["events"]
