@@ -4,7 +4,7 @@ import typer
 
 from ssde_live.cli import options
 from ssde_live.cli.terminal import printable
-from ssde_live.errors import SsdeError
+from ssde_live.urls import redacted
 
 
 def doctor(
@@ -24,11 +24,7 @@ def doctor(
     from ssde_live.cli.checks import Checks
 
     has_failed = False
-    for name, check in Checks(options.settings_of(context)).all().items():
-        try:
-            found = check()
-            verdict, found = ("skip", "Needs what failed above.") if found is None else ("ok", found)
-        except SsdeError as error:
-            verdict, found, has_failed = "FAIL", str(error), True
-        print(f"{verdict:4}  {name:11}  {printable(found)}", flush=True)
+    for name, (verdict, text) in Checks(options.settings_of(context)).findings():
+        has_failed |= verdict == "FAIL"
+        print(f"{verdict:4}  {name:11}  {printable(redacted(text))}", flush=True)
     raise typer.Exit(int(has_failed))

@@ -1,8 +1,10 @@
+import re
 import socket
 
 from support import sounds
 from support.card import NAME
 from support.daemon import run
+from support.quirky_camera import QuirkyCamera
 
 
 def doctor(card, tmp_path, *arguments):
@@ -28,3 +30,25 @@ def test_each_fault_comes_with_its_fix(card, tmp_path):
 def test_a_failure_does_not_hide_the_later_checks(card, tmp_path):
     _, rows = doctor(card, tmp_path, "--port", 0, "--model", tmp_path / "absent.onnx")
     assert [rows[name][0] for name in ("model", "device", "signal", "port")] == ["FAIL", "FAIL", "skip", "ok"]
+
+
+def test_every_source_the_broker_and_the_addresses_are_checked(card, tmp_path, configure):
+    card.plug().play(sounds.noise(40))
+    with QuirkyCamera() as camera, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        config = f"""
+            mqtt_url = "mqtt://me:hunter2@127.0.0.1:{closed.getsockname()[1]}"
+            sources.shop.device = "{NAME}"
+            sources.porch.url = "{camera.url("too-many-viewers/hunter2")}"
+            alerts.night.notify = "tgram://hunter2"
+        """
+        done = run("doctor", *configure(config), "--port", 0, "--state-dir", tmp_path, env=card.env)
+    for row in (
+        "ok +signal +shop: Channel 1 is at -5",
+        "FAIL +device +porch: The camera is busy",
+        "skip +signal +porch",
+        "FAIL +broker .*nothing listens",
+        "FAIL +notify +Address 1",
+    ):
+        assert re.search(row, done.stdout), done.stdout + done.stderr
+    assert done.returncode == 1 and "hunter2" not in done.stdout + done.stderr

@@ -14,7 +14,7 @@ from ssde_live.sources.camera import CameraSource
 from ssde_live.sources.source import first_block
 from ssde_live.urls import parse_url
 from support import sounds
-from support.card import RATE_HZ
+from support.card import NAME, RATE_HZ
 from support.servers import MEDIAMTX, PASSWORD, Camera
 
 pytestmark = pytest.mark.skipif(not MEDIAMTX, reason="needs mediamtx, which tests/run installs by micromamba")
@@ -73,3 +73,40 @@ def test_the_daemon_outlives_a_restart_and_a_stall_and_never_shows_the_password(
     stored = [(path, path.is_file() and path.read_bytes()) for path in daemon.state_dir.rglob("*")]
     assert len(commands) == 2 and "--url" in commands[0]
     assert PASSWORD[:4] not in f"{commands}{daemon.log}{replies}{stored}{json.dumps(list(subscriber.heard))}"
+
+
+def test_a_card_and_two_cameras_share_a_daemon_and_one_that_fails_holds_up_none(
+    camera, card, start_daemon, tmp_path
+):
+    (tmp_path / "second").mkdir()
+    with Camera(tmp_path / "second").start() as failing:
+        for server, codec in ((camera, "aac"), (failing, "libopus")):
+            server.publish("hunter2", codec, 48_000, sounds.talk(4))
+        card.plug().play(sounds.talk(120))
+        (tmp_path / "config.toml").write_text(
+            f'sources.shop.device = "{NAME}"\nsources.porch.url = "{camera.url("hunter2")}"\n'
+            f'sources.yard.url = "{failing.url("hunter2")}"'
+        )
+        daemon = start_daemon("--config", "config.toml", env=card.env)
+        with daemon.subscribe() as subscriber:
+            for source in ("shop", "porch", "yard"):
+                subscriber.next("prediction", source=source)
+            failing.process.send_signal(signal.SIGSTOP)
+            subscriber.next("status", source="yard", states=["stalled"])
+            for source in ("shop", "porch"):
+                subscriber.next("prediction", source=source)
+            states = {each["source"]: each["state"] for each in daemon.health()["channels"]}
+            assert states == {"shop": "listening", "porch": "listening", "yard": "stalled"}
+            failing.process.send_signal(signal.SIGCONT)
+            subscriber.next("prediction", source="yard")
+        daemon.stop()
+    assert len(list(daemon.state_dir.glob("inputs/*"))) == 3
+    assert "hunter2" not in f"{daemon.log}{list(daemon.state_dir.rglob('*'))}{subscriber.heard}"
+
+
+def test_every_url_is_hidden_and_two_streams_of_one_camera_are_two_sources(camera, start_daemon):
+    daemon = start_daemon("--url", camera.url("a?key=hunter2"), f"--url={camera.url('b?key=hunter2')}")
+    command = str(psutil.Process(daemon.process.pid).cmdline())
+    assert command.count("rtsp://") == 2 and "hunter2" not in command and PASSWORD not in command
+    names = {each["source"] for each in daemon.health()["channels"]}
+    assert len(names) == 2 and "hunter2" not in str(names)
