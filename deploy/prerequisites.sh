@@ -1,6 +1,19 @@
 # shellcheck shell=bash
 # Sourced by the scripts that run from a checkout. It installs only what is missing.
 
+NEWEST_PYTHON=3.14
+
+# uv.lock has wheels for no others.
+check_python() {
+    "$1" - "$NEWEST_PYTHON" <<'END'
+import sys
+newest = sys.argv[1]
+if sys.maxsize < 2**32 or not (3, 11) <= sys.version_info[:2] <= tuple(map(int, newest.split("."))):
+    found = f"{sys.version.split()[0]}, {64 if sys.maxsize > 2**32 else 32}-bit"
+    sys.exit(f"Error: ssde-live needs a 64-bit Python from 3.11 to {newest}, but {sys.executable} is {found}.")
+END
+}
+
 need_packages() {
     local missing=() name sudo=()
     for name; do

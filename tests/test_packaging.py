@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+NEWEST_PYTHON = ROOT / ".tools/python/bin/python"
 
 
 def shell(*command, cwd=ROOT):
@@ -34,13 +35,15 @@ def repository(tmp_path_factory):
     return folder
 
 
-def assert_installs_and_runs(requirement, folder, start_daemon):
-    shell("uv", "venv", "--python", sys.executable, folder / "venv", cwd=folder)
-    shell("uv", "pip", "install", "--python", folder / "venv", requirement, cwd=folder)
+def assert_installs_and_runs(requirements, folder, start_daemon, python=sys.executable):
+    shell("uv", "venv", "--python", python, folder / "venv", cwd=folder)
+    shell("uv", "pip", "install", "--python", folder / "venv", *requirements, cwd=folder)
     daemon = start_daemon("--demo", command=[folder / "venv/bin/ssde-live"])
     assert [daemon.http.get(path).status_code for path in ("/", "/web/main.js", "/metrics")] == [200] * 3
     with daemon.subscribe() as subscriber:
         assert 0.3 < subscriber.next("prediction")["distance_m"] < 10
+    daemon.stop()
+    assert "nanobind" not in daemon.log and "Warning" not in daemon.log
 
 
 def test_the_wheel_runs_the_demo(repository, tmp_path, start_daemon):
@@ -53,11 +56,18 @@ def test_the_wheel_runs_the_demo(repository, tmp_path, start_daemon):
         f"ssde_live/{path.relative_to(repository)}".replace("ssde_live/" * 2, "ssde_live/")
         for path in modules
     } <= set(names)
-    assert_installs_and_runs(wheel, tmp_path, start_daemon)
+    assert_installs_and_runs([wheel], tmp_path, start_daemon)
 
 
 def test_a_git_url_runs_the_demo(repository, tmp_path, start_daemon):
-    assert_installs_and_runs(f"git+{repository.as_uri()}", tmp_path, start_daemon)
+    assert_installs_and_runs([f"git+{repository.as_uri()}"], tmp_path, start_daemon)
+
+
+@pytest.mark.skipif(not NEWEST_PYTHON.exists(), reason="needs the newest Python, which tests/run installs")
+def test_the_lock_runs_the_demo_on_the_newest_python(repository, tmp_path, start_daemon):
+    locked = tmp_path / "locked.txt"
+    shell("uv", "export", "--frozen", "--no-dev", "--no-emit-project", "--no-hashes", "-o", locked)
+    assert_installs_and_runs([repository, "-r", locked], tmp_path, start_daemon, NEWEST_PYTHON)
 
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])

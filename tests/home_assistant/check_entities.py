@@ -14,6 +14,7 @@ RULE = "near {{ 1 }} é"
 
 
 def test_home_assistant_shows_sources_zones_and_alerts(tmp_path, start_daemon, visits, configure):
+    (tmp_path / "configuration.yaml").touch()
     with Broker(tmp_path).start() as broker, (tmp_path / "core.log").open("w") as log:
         command = [os.environ["HOME_ASSISTANT_PYTHON"], "-P", Path(__file__).with_name("bare_core.py")]
         arguments = [tmp_path, str(broker.port), USER, PASSWORD]

@@ -1,4 +1,4 @@
-"""Real peers on loopback: an MQTT broker, a webhook, and an RTSP server that stands in for a camera."""
+"""Real peers on loopback: an MQTT broker, a webhook, a proxy, and an RTSP server as a camera."""
 
 import getpass
 import json
@@ -22,7 +22,7 @@ from support.card import RATE_HZ
 from support.waiting import wait_for
 
 _PATH = f"{os.environ['PATH']}:/usr/sbin:{Path(__file__).parents[2] / '.tools/bin'}"
-MOSQUITTO, MEDIAMTX = (shutil.which(name, path=_PATH) for name in ("mosquitto", "mediamtx"))
+MOSQUITTO, MEDIAMTX, NGINX = (shutil.which(name, path=_PATH) for name in ("mosquitto", "mediamtx", "nginx"))
 USER, PASSWORD = "viewer", "s3cr@t#pw"
 
 
@@ -100,6 +100,20 @@ class MqttListener:
         return wait_for(lambda: [each for each in self.payloads(topic) if part in each], f"{topic} {part}")[
             -1
         ]
+
+
+class Proxy(Server):
+    server_block = ""
+
+    def _command(self):
+        spools = "".join(
+            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (self.folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {}\n"
+            f"http {{ access_log off; {spools}\n{self.server_block} }}"
+        )
+        return [NGINX, "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"]
 
 
 class Webhook(ThreadingHTTPServer):
