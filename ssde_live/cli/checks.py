@@ -15,6 +15,7 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.frames.frame import FRAME_S
 from ssde_live.core.listener import Listener
 from ssde_live.core.moment import Moment
+from ssde_live.core.position.coverage import coverage
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.daemon.notifier import Notifier
 from ssde_live.daemon.signal_watch import SignalWatch
@@ -152,8 +153,9 @@ class SourceTrial:
             "device": self._check_device,
             "signal": self._check_signal,
             "processing": self._check_processing,
+            "calibration": self._check_calibration,
         }
-        return checks | {"calibration": self._check_calibration}
+        return checks | {"layout": self._check_layout} if self._settings.positions_m else checks
 
     @property
     def _has_sound(self) -> bool:
@@ -200,6 +202,11 @@ class SourceTrial:
         if not self._has_sound:
             return Finding("ok", "Only a sound can show it. To check, run this again while someone talks.")
         return Finding("ok", "The sound shows no sign of noise suppression or the like.")
+
+    def _check_layout(self) -> Finding:
+        if not self._setup or not self._setup.positions_m:
+            return _SKIPPED
+        return Finding("ok", coverage(self._setup.positions_m, self._setup.room_m).summary)
 
     def _check_calibration(self) -> Finding:
         paths = [self._settings.calibration, *(each.calibration for each in self._settings.inputs.values())]

@@ -8,10 +8,17 @@ def devices() -> None:
     import asyncio
 
     from ssde_live.sources.card import list_inputs
+    from ssde_live.sources.devices import busy_cards
 
     inputs = asyncio.run(list_inputs())
+    for name in (busy := busy_cards()):
+        print(f"In use by another program, such as the daemon: {printable(name)}")
     if not inputs:
-        print("No audio inputs were found. `ssde-live doctor` may tell why.")
+        print(
+            "No other input is free."
+            if busy
+            else "No audio inputs were found. `ssde-live doctor` may tell why."
+        )
         return
     print("Channels  Rate (Hz)  Name")
     for found in inputs:

@@ -35,18 +35,15 @@ class Access:
     def refusal(
         self, headers: Headers, *, is_websocket: bool, is_public: bool = False, needs_websocket: bool = False
     ) -> Refusal | None:
-        host, origin = (headers.get(name, "").lower() for name in ("host", "origin"))
+        host = headers.get("host", "").lower()
         if not self._is_our_host(host):
             return (
                 403,
                 f"This Host is not allowed: {host[:_SHOWN_CHARACTERS]}. Add the name to allowed_hosts.",
             )
         # The dashboard's files hold nothing of the room, and only once loaded can it say what is wrong.
-        if not is_public and origin not in ("", f"http://{host}", f"https://{host}", *self.allowed_origins):
-            return 403, (
-                f"This Origin is not allowed: {origin[:_SHOWN_CHARACTERS]}. Behind a proxy, pass Host on "
-                "with its port (in nginx: proxy_set_header Host $http_host). Or add it to allowed_origins."
-            )
+        if not is_public and (refusal := self.origin_refusal(headers)):
+            return refusal
         if needs_websocket and not is_websocket:
             return 426, (
                 "This address needs a WebSocket. Behind a proxy, use HTTP/1.1 and pass on the headers "
@@ -63,6 +60,15 @@ class Access:
         if not length.isdecimal() or int(length) > MAX_REQUEST_BYTES:
             return 413, f"The request is over the limit of {MAX_REQUEST_BYTES} bytes."
         return None
+
+    def origin_refusal(self, headers: Headers) -> Refusal | None:
+        host, origin = (headers.get(name, "").lower() for name in ("host", "origin"))
+        if origin in ("", f"http://{host}", f"https://{host}", *self.allowed_origins):
+            return None
+        return 403, (
+            f"This Origin is not allowed: {origin[:_SHOWN_CHARACTERS]}. Behind a proxy, pass Host on with "
+            "its port (in nginx: proxy_set_header Host $http_host). Or add it to allowed_origins."
+        )
 
     def _is_our_host(self, host: str) -> bool:
         """A foreign name that resolves to this machine (DNS rebinding) would pass the Origin check."""
@@ -86,21 +92,22 @@ class Guard:
     _logged: set[Refusal] = field(default_factory=set)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
         refusal = self.access.refusal(
-            Headers(scope=scope),
+            headers,
             is_websocket=scope["type"] == "websocket",
             is_public=scope["path"] in self.public_paths,
             needs_websocket=scope["path"] == "/ws",
         )
         # A browser hides these from the page, so the log may be the only place that tells.
-        if refusal and refusal[0] in (403, 426):
-            self._log_once(refusal)
+        if (cause := refusal or self.access.origin_refusal(headers)) and cause[0] in (403, 426):
+            self._log_once(cause)
         await (refuse(*refusal) if refusal else self.app)(scope, receive, send)
 
     def _log_once(self, refusal: Refusal) -> None:
         if refusal not in self._logged and len(self._logged) < _LOGGED_REFUSALS:
             self._logged.add(refusal)
-            log.warning("Refused a request. %s", refusal[1])
+            log.warning("%s", refusal[1])
 
 
 def refuse(status: int, reason: str) -> JSONResponse:

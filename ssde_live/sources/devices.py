@@ -74,6 +74,11 @@ def choose_input(wanted: str | None, inputs: Sequence[Input], root: Path = Path(
     )
 
 
+def busy_cards(root: Path = Path("/")) -> list[str]:
+    """The names of the cards that a program is recording from."""
+    return list(dict.fromkeys(each.title for each in _kernel_inputs(root) if each.owner_pid))
+
+
 def _holds(name: str, wanted: str) -> bool:
     """Whether `wanted`'s words are in `name`, in order. Hyphens do not count, as in ALSA's card ids."""
     words = wanted.replace("-", "").split()

@@ -39,12 +39,18 @@ def test_every_source_the_broker_and_the_addresses_are_checked(card, tmp_path, c
         config = f"""
             mqtt_url = "mqtt://me:hunter2@127.0.0.1:{closed.getsockname()[1]}"
             sources.shop.device = "{NAME}"
+            sources.shop.room_m = [4, 5, 2.7]
+            sources.shop.inputs.1.position_m = [0, 2, 2]
+            sources.shop.inputs.2.position_m = [4, 2, 2]
+            sources.shop.inputs.3.position_m = [2, 0, 2]
+            sources.shop.inputs.4.position_m = [2, 5, 2]
             sources.porch.url = "{camera.url("too-many-viewers/hunter2")}"
             alerts.night.notify = "tgram://hunter2"
         """
         done = run("doctor", *configure(config), "--port", 0, "--state-dir", tmp_path, env=card.env)
     for row in (
         "ok +signal +shop: Channel 1 is at -5",
+        "ok +layout +shop: These 4 microphones can place a sound",
         "FAIL +device +porch: The camera is busy",
         "skip +signal +porch",
         "FAIL +broker .*nothing listens",

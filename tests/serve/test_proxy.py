@@ -46,4 +46,4 @@ def test_the_dashboards_requests_get_through_and_need_the_token(start_daemon, co
         ) as websocket:
             websocket.send(json.dumps({"type": "auth", "token": token}))
             assert json.loads(websocket.recv(40))["type"] == "hello"
-    assert "Refused" not in daemon.log
+    assert "Behind a proxy" not in daemon.log

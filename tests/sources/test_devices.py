@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssde_live.errors import SourceError
-from ssde_live.sources.devices import Input, choose_input
+from ssde_live.sources.devices import Input, busy_cards, choose_input
 from ssde_live.states import State
 
 TASCAM = Input("US-4x4: USB Audio (hw:2,0)", 4, 44_100, False)
@@ -82,3 +82,4 @@ def test_a_busy_default_card_does_not_give_way_to_another(root):
     with pytest.raises(SourceError, match="busy: process 812"):
         choose_input(None, [WEBCAM._replace(is_default=True)], root)
     assert choose_input(None, [WEBCAM, DEFAULT], root) == DEFAULT  # a sound server shares the card
+    assert busy_cards(root) == ["US-4x4"]
