@@ -106,7 +106,9 @@ class AudioFile:
             address, options["fd"] = "fd:", str(self._file.fileno())
         else:  # the suffix helps FFmpeg with formats that have no signature
             address = f"file:{self._path}"
-        if not self.is_pipe:
+        if self.is_pipe:  # it may be live, and FFmpeg would first study 4 s of a WAV
+            options |= {"max_probe_packets": "1", "max_ts_probe": "0"}
+        else:
             self._file.seek(0)
         try:
             self._container = av.open(address, container_options=options, metadata_errors="replace")

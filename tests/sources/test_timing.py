@@ -1,4 +1,6 @@
 import asyncio
+import os
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from ssde_live.sources.files import AudioFile
 from ssde_live.sources.replay import ReplaySource
 from ssde_live.sources.source import Block, block_s_for
 from support import sounds
+from support.waiting import PATIENCE_S
 
 
 @pytest.mark.parametrize("rate_hz", [44_100, 48_000])
@@ -33,3 +36,24 @@ def test_a_replay_loses_no_sample_and_pauses_where_a_frame_can_be_whole(tmp_path
         np.testing.assert_array_equal(np.hstack([each.samples for each in blocks]), next(file.blocks()))
     ends_s = np.cumsum([each.duration_s for each in blocks])
     assert ends_s == pytest.approx([0.25, 0.5, 0.52], abs=1e-4)
+
+
+def test_a_pipe_is_heard_while_it_is_open_and_its_silence_holds_nothing_up(tmp_path):
+    path, data = tmp_path / "pipe", sounds.write(tmp_path / "a.wav", sounds.talk(1.5)).read_bytes()
+    os.mkfifo(path)
+    writer = os.open(path, os.O_RDWR)
+    threading.Thread(target=os.write, args=(writer, data), daemon=True).start()
+    source = ReplaySource("a", path, (1,), 0.25)
+    source.check()
+
+    async def listen():
+        heard_s = 0
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(PATIENCE_S) as deadline:
+                async for block in source.blocks():
+                    if (heard_s := heard_s + block.duration_s) == 1:
+                        deadline.reschedule(asyncio.get_running_loop().time() + 1)
+        return heard_s
+
+    assert asyncio.run(listen()) >= 1
+    os.close(writer)
