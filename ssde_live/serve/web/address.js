@@ -7,5 +7,5 @@ export const chosen = (name) => choices().get(name) ?? "";
 export function choose(changes) {
   const all = choices();
   for (const [name, value] of Object.entries(changes)) value ? all.set(name, value) : all.delete(name);
-  history.replaceState(null, "", all.size ? `#${all}` : location.pathname + location.search);
+  history.replaceState(null, "", String(all) ? `#${all}` : location.pathname + location.search);
 }

@@ -9,8 +9,8 @@ let token = null;
 let hangUp = () => {};
 
 export function withQuery(path, values) {
-  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value));
-  return query.size ? `${path}?${query}` : path;
+  const query = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value)));
+  return query ? `${path}?${query}` : path;
 }
 
 export async function request(method, path, body, signal) {

@@ -96,7 +96,9 @@ export class Floor {
     }
     const corners = zone.area_m.map((cornerM) => this.px(cornerM));
     const [x, y] = [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);
-    return [svg("polygon", { points: corners.join(" ") }), svg("text", { x, y: y + 4 }, this.labelOf(zone))];
+    const lowest = Math.max(...corners.map((corner) => corner[1]));
+    const label = svg("text", { x, y: y + 4 + 0.6 * (lowest - y) }, this.labelOf(zone)); // clear of a sound in the middle
+    return [svg("polygon", { points: corners.join(" ") }), label];
   }
 
   #microphone(channel, placeM) {

@@ -5,7 +5,7 @@ import { button, byId, html, pill, show } from "./dom.js";
 import { showAlerts } from "./history/list.js";
 import { pauseNotices } from "./pause.js";
 import { redraw } from "./redraw.js";
-import { capitalised, counted, dayAndTime, dotted, stateName, stateTone } from "./words.js";
+import { counted, dayAndTime, dotted, stateName, stateTone } from "./words.js";
 
 const SET_ASIDE = "The room sounds like another one, so distances are uncertain. Calibrate again, or remove it.";
 
@@ -45,7 +45,7 @@ function alertBanner(alert) {
     html(
       "div",
       {},
-      html("p", {}, html("b", {}, `${capitalised(alert.alert)}:`), ` ${alert.text}`),
+      html("p", {}, html("b", {}, `${alert.alert}:`), ` ${alert.text}`),
       html("p", { class: "muted small" }, dotted(dayAndTime(alert.time), box.hasSeveralSources && alert.source, earlier)),
     ),
     html("div", { class: "actions" }, button("All alerts", showAlerts, { class: "quiet" }), button("Dismiss", dismiss)),

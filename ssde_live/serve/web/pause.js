@@ -6,14 +6,18 @@ import { byId, show } from "./dom.js";
 import { redraw } from "./redraw.js";
 import { dayAndTime } from "./words.js";
 
-let status = null;
-let failure = null; // of the last press: { wantsPause, reason }
+const READING_MS = 10_000;
 
-// The daemon answers again, so what it says takes the place of a failure.
+let status = null;
+let failure = null; // of the last press
+
 export async function fetchPause() {
   const before = status;
   const answer = await api("GET", "api/pause").catch(() => null);
-  if (answer && status === before) [status, failure] = [answer, null];
+  if (!answer || status !== before) return;
+  status = answer;
+  // The daemon answers again. After a mere blip of the network, the failure stays for long enough to be read.
+  if (failure?.hello !== box.hello || performance.now() - failure.atMs > READING_MS) failure = null;
 }
 
 export function pauseNotices() {
@@ -39,7 +43,7 @@ async function setPaused(wantsPause, body) {
   try {
     [status, failure] = [await api(wantsPause ? "POST" : "DELETE", "api/pause", body), null];
   } catch (error) {
-    failure = { wantsPause, reason: error.message };
+    failure = { wantsPause, reason: error.message, hello: box.hello, atMs: performance.now() };
   }
   redraw();
 }

@@ -69,3 +69,33 @@ def test_the_plan_shows_the_sound_where_it_is_and_keeps_where_it_was(
     expect(page.locator("#plan .zone")).to_have_count(0)
     x_m, y_m = place_of(page, "#plan .bearing")
     assert math.degrees(math.atan2(y_m, x_m - 2.5)) == pytest.approx(117, abs=10)
+
+
+def test_it_shades_where_no_sound_can_be_placed_and_names_a_wrong_layout(
+    phone, visit, start_daemon, configure, tmp_path
+):
+    def add_warnings(route):
+        """These two take a camera a minute of real time to earn, so they are written into its statuses."""
+        route.connect_to_server().on_message(
+            lambda text: route.send(re.sub(r'"(warning|processing)":null', r'"\1":"A \1 <b>text."', text))
+        )
+
+    phone.route_web_socket("**/ws", add_warnings)
+    bar_m = [(x_m, 1, 1.5) for x_m in (2, 2.3, 2.7, 3)]
+    page = visit(start_daemon(*configure(source(tmp_path, "bar", bar_m, heard_at_m=[bar_m[0]] * 4))))
+    expect(page.locator("#notices .notice")).to_have_text(
+        [
+            re.compile("^bar: check the microphones' positions. All inputs hear each sound at the same"),
+            "bar: A warning <b>text.",
+            "Channel 1, Channel 2, Channel 3, Channel 4: A processing <b>text.",
+        ]
+    )
+    expect(page.locator("#plan-key")).to_contain_text("No position here")
+    is_shaded = """([x, y]) => {
+      const walls = document.querySelector("#plan .walls").getBBox();
+      const point = new DOMPoint(walls.x + x / 5 * walls.width, walls.y + (1 - y / 4) * walls.height);
+      return document.querySelector("#plan .blind").isPointInFill(point);
+    }"""
+    assert [page.evaluate(is_shaded, place_m) for place_m in ([2.4, 0.5], [2.4, 2])] == [True, False]
+    assert place_of(page, "#plan .sound .track")[1] == pytest.approx(1, abs=0.02)  # a distance, and no place
+    assert page.locator("#plan .place").count() == 0 and layout_faults(page) == []

@@ -41,7 +41,8 @@ export function drawLivePlan(source) {
   const { coverage, past } = planOf(source);
   const { event, nearest } = source;
   const known = knownPlaces(source.name);
-  const floor = new Floor(byId("plan"), source, MOST_HEIGHT_PX, coverage ? cornersOf(coverage) : []);
+  const heardM = source.predictions.map((each) => each.position_m).filter(Boolean);
+  const floor = new Floor(byId("plan"), source, MOST_HEIGHT_PX, [...(coverage ? cornersOf(coverage) : []), ...heardM]);
   const blind = coverage && blindCells(floor, coverage);
   const occupied = event?.current_zones ?? [];
   const over = [
