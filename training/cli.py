@@ -5,6 +5,7 @@ import os
 import typer
 from ssde_live.training import commands
 from ssde_live.training.kinds.commands import build_kinds, evaluate_kinds
+from ssde_live.training.position.commands import demo_walk, fit_position
 
 from ssde_live.errors import SsdeError
 
@@ -15,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (*commands.COMMANDS, build_kinds, evaluate_kinds):
+for command in (*commands.COMMANDS, build_kinds, evaluate_kinds, fit_position, demo_walk):
     app.command()(command)
 
 

@@ -30,6 +30,7 @@ class PartName(StrEnum):
     PROCESSING = "processing"
     SOUNDS = "sounds"
     MOVEMENT = "movement"
+    POSITION = "position"
 
 
 class ExperimentName(StrEnum):
@@ -77,22 +78,29 @@ def evaluate(
     require_extra()
     from rich.console import Console
     from ssde_live.training.evaluation import plots, report, suite
+    from ssde_live.training.position.report import position_report
 
     from ssde_live.loading import load_model
 
     loaded = load_model(model)
-    with Console(stderr=True).status("Evaluating") as status:
-        results = suite.evaluate(
-            loaded,
-            data_dir,
-            parts=list(dict.fromkeys(part or PartName)),
-            files_per_place=files,
-            use_test=test,
-            announce=status.update,
-        )
-    print(report.report(results, loaded.labels_m))
-    if plot:
-        plots.plot(results, loaded.labels_m, plot)
+    parts = list(dict.fromkeys(part or PartName))
+    if one_input := [each for each in parts if each != PartName.POSITION]:
+        with Console(stderr=True).status("Evaluating") as status:
+            results = suite.evaluate(
+                loaded,
+                data_dir,
+                parts=one_input,
+                files_per_place=files,
+                use_test=test,
+                announce=status.update,
+            )
+        print(report.report(results, loaded.labels_m), end="\n\n")
+        if plot:
+            plots.plot(results, loaded.labels_m, plot)
+    if PartName.POSITION in parts:
+        with Console(stderr=True).status("Evaluating") as status:
+            positions = position_report(loaded, data_dir, use_test=test, files=files, announce=status.update)
+        print(positions)
 
 
 def fit(

@@ -1,5 +1,6 @@
 """The sections of the config file. Each description ends the sentence "Give ...", for a bad value."""
 
+import tomllib
 from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, SecretStr, StringConstraints, model_validator
@@ -21,6 +22,7 @@ from ssde_live.config.values import (
     Text,
     Threshold,
 )
+from ssde_live.models import DEMO_WALK_LAYOUT
 
 AUDIO_KEYS = ("device", "url", "file", "demo")
 
@@ -72,7 +74,15 @@ class SourceSettings(BaseModel, extra="forbid"):
             )
         if "channels" not in self.model_fields_set:  # whoever measured an input's place means to use it
             self.__dict__["channels"] = tuple(sorted(self.positions_m)) or self.channels
+        if self.is_demo_walk:  # it was made in one room, whatever the user's own is like
+            layout = SourceSettings.model_validate(tomllib.loads(DEMO_WALK_LAYOUT.read_text()))
+            self.__dict__.update(room_m=layout.room_m, inputs=layout.inputs)
         return self
+
+    @property
+    def is_demo_walk(self) -> bool:
+        """With more than its first channel, the demo is a walk between four microphones."""
+        return self.demo and self.channels != (1,)
 
     @property
     def is_recording(self) -> bool:

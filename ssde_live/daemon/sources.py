@@ -1,14 +1,14 @@
 """From settings to the source that they name."""
 
 from ssde_live.config.sections import SourceSettings
-from ssde_live.models import DEMO_CLIP
+from ssde_live.models import DEMO_CLIP, DEMO_WALK
 from ssde_live.sources.camera import CameraSource
 from ssde_live.sources.card import CardSource
 from ssde_live.sources.source import Source, block_s_for
 
 
 def choose_source(settings: SourceSettings, hop_s: float) -> Source:
-    path = DEMO_CLIP if settings.demo else settings.file
+    path = DEMO_WALK if settings.is_demo_walk else DEMO_CLIP if settings.demo else settings.file
     if path is None:
         return choose_microphone(settings, hop_s)
     # Only here, to spare a live input the decoders' memory.

@@ -1,6 +1,7 @@
 """The test files of the position protocols, each with its layout and the true place of its sound."""
 
 import json
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,8 +19,8 @@ from ssde_live.training.position.rooms import OwnRoom, PeerRoom, living_space, r
 from ssde_live.training.position.scenes import Material, Route
 from ssde_live.training.simulation.directivity import read_mouth
 from ssde_live.training.simulation.responses import Doubles
-from ssde_live.training.tables import read_table
 
+from ssde_live.analysis.listings import read_table
 from ssde_live.core.frames.frame import RATE_HZ, Floats
 from ssde_live.core.position.layout import Point
 from ssde_live.errors import DataError
@@ -131,7 +132,9 @@ class Cases:
     ) -> Case:
         """Every microphone is `TAPE_ERROR_M` from where it is said to be."""
         heard = scenes.along_route(self.material.dry(rng, seconds), room, route)
-        slips = rng.standard_normal(room.microphones_m.shape)
+        slips = np.random.default_rng(zlib.crc32(room.microphones_m.tobytes())).normal(
+            size=room.microphones_m.shape
+        )
         taped_m = room.microphones_m + TAPE_ERROR_M * slips / np.linalg.norm(slips, axis=1, keepdims=True)
         x, y, z = room.size_m.tolist()
         return Case(
@@ -140,12 +143,12 @@ class Cases:
 
     def paper(self, along_m: tuple[float, ...], files: int) -> Iterator[Case]:
         """1, 2 and 3 m at 0°, 30° and 60° from a bar with microphones at those marks, in pyroomacoustics."""
-        for size_m in _PAPER_ROOMS:
+        for size_m in list(_PAPER_ROOMS)[:files]:
             for distance_m in (1, 2, 3):
                 for angle_deg in (0, 30, 60):
                     microphones_m, source_m, responses = _paper_responses(size_m, distance_m, angle_deg)
                     rows = [(*BAR_M, *PAIR_M).index(mark_m) for mark_m in along_m]
-                    for number in range(files):
+                    for number in range(math.ceil(files / len(_PAPER_ROOMS))):
                         rng = self.rng(f"{size_m} {distance_m} {angle_deg}", number)
                         heard = scenes.reverberate(self.material.dry(rng, SOUND_S), responses[rows])
                         recorded = self.material.record(rng, heard, PAPER_SNR_DB)

@@ -42,16 +42,16 @@ class _Scene:
         return not np.ptp(self.differences_m, axis=0).any()
 
 
-def fit_weights(data_dir: Path, output: Path, *, scene_count: int = 1500, steps: int = 2000) -> None:
+def fit_weights(data_dir: Path, output: Path, *, scene_count: int, steps: int) -> None:
     """Only the training split is read. `output` is the module to write, `core/position/weights.py`."""
     rng = np.random.default_rng(0)
     material = scenes.Material(data_dir, "train")
-    found = [_scene(rng, material, data_dir, is_walking=number % 12 == 0) for number in range(scene_count)]
+    found = [_scene(rng, material, data_dir, is_walking=number % 10 == 0) for number in range(scene_count)]
     still = [scene for scene in found if scene.is_still]
     onset = _random_perceptron(rng, [onsets.FEATURES, 16, 1])
     _descend(onset, lambda: _onset_gradients(rng, onset, still[rng.integers(len(still))]), steps, 0.03)
     examples = [example for scene in found for example in _lag_examples(rng, scene, onset)]
-    lag = _random_perceptron(rng, [correlation.FEATURES, 16, 8, 1])
+    lag = _random_perceptron(rng, [correlation.FEATURES, 20, 12, 1])
     _descend(lag, lambda: _lag_gradients(lag, *examples[rng.integers(len(examples))]), 2 * steps, 0.015)
     heading = '"""Written by `ssde-train fit-position`, from simulated rooms. Do not edit it."""\n'
     output.write_text(f'{heading}\nONSETS = """\\\n{_text(onset)}"""\n\nLAGS = """\\\n{_text(lag)}"""\n')
@@ -65,8 +65,12 @@ def _scene(rng: Generator, material: scenes.Material, data_dir: Path, *, is_walk
     route = scenes.standing(scenes.random_place(rng, space.size_m), rng.uniform(0, 2 * np.pi))
     if is_walking:
         route = scenes.random_walk(rng, space.size_m, _SCENE_S)
-    dry = material.dry(rng, _SCENE_S, "speech" if rng.random() < 0.85 else "events")
-    recorded = material.record(rng, scenes.along_route(dry, room, route), rng.uniform(0, 30))
+    if is_walking or rng.random() < 0.75:
+        heard = scenes.along_route(material.dry(rng, _SCENE_S), room, route)
+    else:
+        dry = material.dry(rng, _SCENE_S, "events") if rng.random() < 0.5 else scenes.claps(rng, _SCENE_S)
+        heard = scenes.from_an_object(rng, scenes.along_route(dry, room, route))
+    recorded = material.record(rng, heard, rng.uniform(0, 30))
     frames = recorded[:, scenes.LEAD_S * RATE_HZ :].reshape(4, _SCENE_S, RATE_HZ).swapaxes(0, 1)
     places_m = np.array([route.place_m(edge * BLOCK_S) for edge in range(_SCENE_S * BLOCKS + 1)])
     paths_m = np.linalg.norm(places_m[:, None] - microphones_m, axis=2)
@@ -107,7 +111,8 @@ def _lag_examples(
     total = np.zeros((len(_FIRST), 2 * scene.reach), np.float32)
     chosen = rng.integers(_SCENE_S)
     for number, frame in enumerate(scene.frames[: chosen + 1] if scene.is_still else scene.frames):
-        waveforms = onsets.onsets(frame.astype(np.float32), onset)
+        samples = frame.astype(np.float32)
+        waveforms = onsets.onsets(samples, onset)
         blocks = correlation.correlate(waveforms, scene.reach)
         total = total * scene.is_still + blocks.sum(axis=0)
         if number == chosen or not scene.is_still:
@@ -115,7 +120,7 @@ def _lag_examples(
             spans = [*pairwise(edges_m), (edges_m.min(axis=0), edges_m.max(axis=0))]
             low = correlation.lag_bins(np.min(spans, axis=1) - SAMPLE_M, scene.reach)[..., None]
             high = correlation.lag_bins(np.max(spans, axis=1) + SAMPLE_M, scene.reach)[..., None]
-            features = correlation.lag_features(blocks, total, waveforms).astype(np.float16)
+            features = correlation.lag_features(blocks, total, waveforms, samples).astype(np.float16)
             examples.append((features, (low <= np.arange(scene.reach)) & (np.arange(scene.reach) <= high)))
     return examples
 

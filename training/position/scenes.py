@@ -82,6 +82,34 @@ def along_route(dry: Floats, room: ArrayRoom, route: Route) -> Floats:
     return heard
 
 
+def claps(rng: Generator, seconds: int) -> Floats:
+    """A burst of coloured noise in each second, as from hands, a knuckle or a dropped thing."""
+    dry = np.zeros((seconds, RATE_HZ), np.float32)
+    for second in dry:
+        after_s = np.arange(RATE_HZ // 10) / RATE_HZ
+        envelope = np.exp(-after_s / rng.uniform(0.001, 0.012)) * -np.expm1(
+            -after_s / rng.uniform(1e-4, 1e-3)
+        )
+        low_hz = np.exp(rng.uniform(np.log(150), np.log(2500)))
+        colour = signal.butter(1, [low_hz, min(3 * low_hz, 7000)], "bandpass", fs=RATE_HZ)
+        start = rng.integers(RATE_HZ // 50, RATE_HZ - len(after_s))
+        second[start : start + len(after_s)] = signal.lfilter(
+            *colour, envelope * rng.normal(size=len(after_s))
+        )
+    return dry.ravel()
+
+
+def from_an_object(rng: Generator, heard: Floats) -> Floats:
+    """A thing that is larger than its sound's wavelengths sends a different waveform to each microphone."""
+    taps = np.arange(RATE_HZ // 250)
+    filters = (
+        rng.normal(size=(len(heard), len(taps))) * np.exp(-taps / rng.uniform(2, 20)) * rng.uniform(0, 1.5)
+    )
+    filters[:, 0] += 1
+    filtered: Floats = signal.fftconvolve(heard, filters.astype(np.float32), axes=1)[:, : heard.shape[1]]
+    return filtered
+
+
 class Material:
     """The dry sounds and the noise of one split of a data folder."""
 

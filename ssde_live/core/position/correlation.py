@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ssde_live.core.frames.frame import FRAME_S, RATE_HZ, Floats
+from ssde_live.core.position.onsets import ATTACK_STEP, attacks
 from ssde_live.core.position.perceptron import Perceptron
 
 Doubles = NDArray[np.float64]
@@ -17,7 +18,7 @@ SAMPLE_M = SOUND_M_PER_S / RATE_HZ
 LAG_BIN_M = 2 * SAMPLE_M
 BLOCKS = 4  # to a frame: in a whole second, a walker's peak would be smeared over a metre
 BLOCK_S = FRAME_S / BLOCKS
-FEATURES = 13
+FEATURES = 15
 
 _STRIDE = round(BLOCK_S * RATE_HZ)
 _RAMP = 1120  # blocks overlap, so that a clap on the edge of one reaches all microphones within it
@@ -36,15 +37,21 @@ _SINC = np.sinc(_BETWEEN) * np.cos(np.pi / 2 * _BETWEEN / (_SINC_REACH + 1)) ** 
 
 def lag_reach(longest_m: float) -> int:
     """The samples of lag, each way, to keep for microphones up to that far apart."""
-    return max(2 * round(longest_m / LAG_BIN_M) + _SPARE_REACH, _LEAST_REACH)
+    return max(ATTACK_STEP * round(longest_m / SAMPLE_M / ATTACK_STEP) + _SPARE_REACH, _LEAST_REACH)
 
 
-def correlate(waveforms: Floats, reach: int) -> Floats:
-    """Block x pair x lag, from -`reach` up to `reach`. Pairs are in the order of `np.triu_indices`."""
-    padded = np.zeros((len(waveforms), waveforms.shape[1] + _RAMP), np.float32)
-    padded[:, _RAMP // 2 : -_RAMP // 2] = waveforms
-    blocks = sliding_window_view(padded, len(_BLOCK_WINDOW), axis=1)[:, ::_STRIDE] * _BLOCK_WINDOW
-    spectra = np.fft.rfft(blocks, norm="ortho")
+def correlate(signals: Floats, reach: int) -> Floats:
+    """Block x pair x lag, from -`reach` up to `reach`. Pairs are in the order of `np.triu_indices`.
+
+    `signals` is input x time for one frame, at `RATE_HZ` or a fraction of it. Lags are in its own steps.
+    """
+    step = BLOCKS * _STRIDE // signals.shape[1]
+    ramp, window = _RAMP // step, _BLOCK_WINDOW[step // 2 :: step]
+    padded = np.zeros((len(signals), signals.shape[1] + ramp), np.float32)
+    padded[:, ramp // 2 : -ramp // 2] = signals
+    spectra = np.fft.rfft(
+        sliding_window_view(padded, len(window), axis=1)[:, :: _STRIDE // step] * window, norm="ortho"
+    )
     conjugates = spectra.conj()
     crossed = np.concatenate([spectra[n] * conjugates[n + 1 :] for n in range(len(spectra) - 1)])
     circular = np.fft.irfft(crossed, norm="ortho").swapaxes(0, 1)
@@ -57,7 +64,7 @@ def standardised(correlations: Floats) -> Floats:
     return scores
 
 
-def lag_features(blocks: Floats, total: Floats, waveforms: Floats) -> Floats:
+def lag_features(blocks: Floats, total: Floats, waveforms: Floats, samples: Floats) -> Floats:
     """Feature x row x pair x lag bin. The rows are the blocks, and then `total`, the sum for a still source.
 
     The direct sound is the first arrival, and seldom the strongest at a microphone behind the talker. So each
@@ -92,7 +99,13 @@ def lag_features(blocks: Floats, total: Floats, waveforms: Floats) -> Floats:
     features[9] = features[0].max(axis=2, keepdims=True)
     features[10] = np.log(np.minimum(sizes / sizes[:-1].max(axis=0), 4) + 0.01)[..., None] / 2
     features[11] = (np.arange(len(rows)) == BLOCKS)[:, None, None]
-    features[12] = 1
+    starts = correlate(attacks(samples), count // ATTACK_STEP)
+    starts = np.concatenate([starts, starts.sum(axis=0, keepdims=True)])
+    starts = np.log1p(np.maximum(starts, 0) / 10) / 2
+    features[12, ..., ::2] = starts
+    features[12, ..., 1::2] = (starts + np.roll(starts, -1, axis=2)) / 2
+    features[13] = features[12] - starts.max(axis=2, keepdims=True)
+    features[14] = 1
     return features
 
 

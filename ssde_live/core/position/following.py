@@ -13,7 +13,7 @@ from ssde_live.core.position.grid import Grid
 _HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
 _WALK_M_PER_S = 0.85
 _VELOCITIES = _WALK_M_PER_S * np.array([[0, 0], *zip(_HEADINGS.real, _HEADINGS.imag, strict=True)])
-_SWAY_M, _STRIDE_SPREAD_M = 0.04, 0.1
+_SWAY_M, _STRIDE_SPREAD_M = 0.04, 0.07
 # In one block: the chance to set off or stop, to veer, to turn any way, and that another source takes over.
 _STARTS, _VEERS, _TURNS, _JUMPS = 0.05, 0.1, 0.06, 0.003
 _LOST_AFTER_BLOCKS = 12
@@ -39,7 +39,7 @@ class PathFilter:
         self._squares = rows * width + columns
         self._shape = len(_VELOCITIES), height, width
 
-        # A square hears the spots in it. Far from a bar, where spots are few, it hears the one that covers it.
+        # A square takes the spots in it or, far from a bar, where spots are few, the one that covers it.
         empty = np.setdiff1d(np.arange(height * width), self._squares)
         covering, is_covered = grid.covering(
             corner_m + square_m * np.column_stack(np.divmod(empty, width)[::-1])

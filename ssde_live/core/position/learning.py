@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from ssde_live.core.distance.calibration import Calibration, Spot, fit_spots
-from ssde_live.core.distance.model import Model
+from ssde_live.core.distance.carry_over import CarryOver
+from ssde_live.core.distance.model import Model, Observation
 from ssde_live.core.position.correlation import Doubles
 from ssde_live.core.position.layout import ROUGH_TAPE_M, Point
 from ssde_live.core.position.multilateration import Arrivals
@@ -26,6 +27,9 @@ _MOST_MISFIT = 3.0  # standard deviations
 _MOST_SHIFT_M = 4 * ROUGH_TAPE_M
 
 
+_Term = Annotated[float, Field(gt=-10, lt=10)]
+
+
 class Band(BaseModel):
     """The means of the frames that came from about one distance."""
 
@@ -33,7 +37,19 @@ class Band(BaseModel):
 
     seconds: Annotated[float, Field(ge=0)] = 0.0
     log_m: Annotated[float, Field(gt=-5, lt=5)] = 0.0
-    frame_term: Annotated[float, Field(gt=-10, lt=10)] = 0.0
+    frame_term: _Term = 0.0
+    room_term: _Term = 0.0
+    log_rt60: _Term = 0.0
+    """With `room_term`, how the room sounded, which it takes to carry `frame_term` over to a later model."""
+
+    def carried_over(self, carry: CarryOver) -> Self:
+        sound = self.room_term, self.log_rt60
+        terms = {
+            "frame_term": carry.frame_gain * self.frame_term + carry.frame_shift.at(*sound),
+            "room_term": carry.room_term.at(*sound),
+            "log_rt60": carry.log_rt60.at(*sound),
+        }
+        return self.model_copy(update=terms)
 
 
 class LearnedLayout(BaseModel):
@@ -61,19 +77,27 @@ class Scales:
     def __init__(self, model: Model, learned: LearnedLayout) -> None:
         self._model = model
         self.bands = learned.model_copy(deep=True).bands if learned.model_id == model.id else {}
+        if carry := model.earlier.get(learned.model_id):
+            self.bands = {
+                channel: {number: band.carried_over(carry) for number, band in bands.items()}
+                for channel, bands in learned.bands.items()
+            }
         self._calibrations = {channel: self._fit(channel) for channel in self.bands}
         self._unfitted_s: dict[int, float] = {}
 
     def calibration(self, channel: int) -> Calibration | None:
         return self._calibrations.get(channel)
 
-    def add(self, channel: int, log_m: float, frame_term: float, seconds: float) -> None:
+    def add(self, channel: int, log_m: float, observation: Observation, seconds: float) -> None:
         if not NEAREST_M <= math.exp(log_m) <= FARTHEST_M:
             return
         band = self.bands.setdefault(channel, {}).setdefault(round(log_m / _BAND), Band())
         band.seconds = min(band.seconds + seconds, _BAND_MEMORY_S)
-        band.log_m += (log_m - band.log_m) * seconds / band.seconds
-        band.frame_term += (frame_term - band.frame_term) * seconds / band.seconds
+        share = seconds / band.seconds
+        band.log_m += (log_m - band.log_m) * share
+        band.frame_term += (observation.frame_term - band.frame_term) * share
+        band.room_term += (observation.room_term - band.room_term) * share
+        band.log_rt60 += (observation.log_rt60 - band.log_rt60) * share
         self._unfitted_s[channel] = self._unfitted_s.get(channel, 0) + seconds
         if self._unfitted_s[channel] >= _REFIT_S:
             self._calibrations[channel], self._unfitted_s[channel] = self._fit(channel), 0

@@ -16,6 +16,7 @@ from ssde_live.core.position.correlation import Doubles
 from ssde_live.core.position.fix import Fix, belief_of
 from ssde_live.core.position.layout import Layout, Point
 from ssde_live.core.position.learning import LearnedLayout, Scales, Survey
+from ssde_live.core.position.multilateration import POINTS, resample
 from ssde_live.core.position.search import Search
 from ssde_live.core.position.tracks import Sighting, Track, Tracks
 from ssde_live.core.position.wiring import Wiring
@@ -99,10 +100,15 @@ class Locator:
         microphones_m = self._survey.microphones_m(channels)
         samples = np.stack([placed[channel].samples for channel in channels])
         finding = search.find(samples, microphones_m, frame.offset_s, frame.hop_s)
-        if not self._wiring.trusts(finding, samples):
+        is_trusted = self._wiring.trusts(finding, samples)
+        if self._wiring.fault:
             return None
 
-        cloud = Cloud(finding.points_m, finding.strays_m, microphones_m)
+        # While a fault is only suspected, the sound is as likely to be anywhere as where it was found.
+        strays_m = (
+            finding.strays_m if is_trusted else search.grid.cells_m[resample(search.grid.prior, POINTS)]
+        )
+        cloud = Cloud(finding.points_m, strays_m, microphones_m)
         distances = {
             channel: Belief(belief.log_m, math.hypot(belief.spread, _LEAST_SPREAD))
             for channel, belief in zip(channels, cloud.distances(), strict=True)
@@ -126,7 +132,7 @@ class Locator:
         for channel, belief in fix.distances.items():
             reading = readings[channel]
             if belief.spread < _SURE_SPREAD and reading.usable and reading.observation:
-                self._scales.add(channel, belief.log_m, reading.observation.frame_term, self._hop_s)
+                self._scales.add(channel, belief.log_m, reading.observation, self._hop_s)
 
     def _search(self, channels: list[int]) -> tuple[Search, Wiring]:
         found = self._searches.pop(tuple(channels), None)

@@ -18,7 +18,7 @@ POINTS = 160
 _MOST_CELLS = 96
 _SPEED_SPREAD = 0.006  # of the speed of sound: 3.5 K either side of 20 °C
 _HALF = np.random.default_rng(0).standard_normal((POINTS // 2, 3))
-_DRAWS = np.stack([_HALF, -_HALF], axis=1).reshape(POINTS, 3, 1)
+DRAWS = np.stack([_HALF, -_HALF], axis=1).reshape(POINTS, 3, 1)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def solve(
     log_weights += np.log(roots[:, 0, 0] * roots[:, 1, 1] * roots[:, 2, 2])
     weights = np.exp(log_weights - log_weights.max())
     chosen = resample(weights, POINTS // 2).repeat(2)
-    points_m = centres_m[chosen] + (axes_m[chosen] @ (shifts[chosen] + roots[chosen] @ _DRAWS))[..., 0]
+    points_m = centres_m[chosen] + (axes_m[chosen] @ (shifts[chosen] + roots[chosen] @ DRAWS))[..., 0]
     return Solution(points_m, log_weights.max() + np.log(weights.sum() * whitening.diagonal().prod()))
 
 

@@ -16,12 +16,15 @@ Spectra = NDArray[np.complex64]
 
 BINS_PER_BAND = 4
 FEATURES = 14
+ATTACK_STEP = 4
 
 _HOP = 128  # windows of 16 ms placed more sounds in simulation than those of 8 or 32 ms
 _WINDOW = np.sin(np.pi * (np.arange(2 * _HOP) + 0.5) / (2 * _HOP)).astype(np.float32)
 _STEPS = round(FRAME_S * RATE_HZ) // _HOP - 1
 _BANDS = 29
 _BINS = slice(2, 2 + _BANDS * BINS_PER_BAND)  # 125 Hz to 7.4 kHz
+_ATTACK_STEPS = 3, 32
+_ORDINARY_RISE = 1.5
 _NOISE_STEPS = 6  # the quietest 48 ms of a band is taken for its noise
 # Within a band, a bin counts for more if it is loud and was not a moment ago. Fitted in simulation.
 _OWN_LEVEL, _EARLIER_LEVEL = 1.45, -1.1
@@ -98,6 +101,23 @@ def onsets(samples: Floats, perceptron: Perceptron) -> Floats:
     """Input x sample, in and out."""
     spectrogram = Spectrogram(samples)
     return spectrogram.waveforms(spectrogram.weights(perceptron(spectrogram.features)))
+
+
+def attacks(samples: Floats) -> Floats:
+    """Input x step of `ATTACK_STEP` samples: how suddenly the treble rises over that of the last 8 ms.
+
+    A clap or a knock sends a different waveform each way, so its phases agree poorly. Its start is the same.
+    """
+    slopes = np.diff(samples, prepend=samples[:, :1])
+    power = (slopes * slopes).reshape(len(samples), -1, ATTACK_STEP) @ np.ones(ATTACK_STEP, np.float32)
+    summed = power.cumsum(axis=1, dtype=float)
+    now, before = _ATTACK_STEPS
+    ahead = summed[:, before + now :] - summed[:, before:-now]
+    behind = summed[:, before:-now] - summed[:, : -before - now] + 1e-5 * summed[:, -1:] + 1e-20
+    rises = np.zeros_like(power)
+    rises[:, before:-now] = ahead * (before / now) / behind
+    rises = np.log(rises + _ORDINARY_RISE) ** 3
+    return rises - rises.mean(axis=1, keepdims=True)
 
 
 def _band_features(power: Floats) -> Floats:

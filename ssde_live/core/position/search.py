@@ -11,16 +11,19 @@ from ssde_live.core.position.correlation import BLOCK_S, BLOCKS, Doubles
 from ssde_live.core.position.following import PathFilter, Stay, Stays
 from ssde_live.core.position.grid import Grid
 from ssde_live.core.position.layout import ROUGH_TAPE_M, Layout
-from ssde_live.core.position.multilateration import POINTS, Arrivals, resample, solve
+from ssde_live.core.position.multilateration import DRAWS, POINTS, Arrivals, resample, solve
 from ssde_live.core.position.onsets import onsets
 from ssde_live.core.position.perceptron import Perceptron
 
 _ONSETS, _LAGS = Perceptron.from_text(weights.ONSETS), Perceptron.from_text(weights.LAGS)
 
+_WORKING_BYTES = 8 << 20
+
 # These were chosen in simulated rooms.
 _BLOCK_TRUST, _STAY_TRUST, _PATH_TRUST = 0.8, 0.8, 0.8  # pairs share microphones, so their evidence overlaps
 _WALKING, _STILL = 0.05, 0.3  # a stay's agreement
 _MOST_STILLNESS = 0.95
+_BLUR_S, _BLUR_PER_SLACK = 0.1, 0.3  # a block's sound may be from early or late in it
 _PEAK_WIDTH_M = 0.012  # divided by a peak's height, this is the standard error of its path difference
 _CHANCE_HEIGHT = 3.0
 _ROUGH_LOG_ODDS = -3.0  # that a bar was measured as roughly as a room
@@ -46,6 +49,9 @@ class Finding:
 
 class Search:
     def __init__(self, layout: Layout) -> None:
+        # glibc keeps up to twice the largest block ever freed. Without this one, it would hand each frame's
+        # arrays back to the kernel, and fetching them again would take a quarter of the time.
+        np.empty(_WORKING_BYTES, np.uint8)
         self.grid = Grid(layout)
         self._path, self._stays = PathFilter(self.grid), Stays()
         self._polarities = np.ones(len(layout.first))
@@ -62,7 +68,9 @@ class Search:
         blocks = correlation.correlate(waveforms, grid.reach)
         stay = self._stays.add(blocks, hop_s)
         tables = grid.tables(
-            correlation.lag_likelihoods(correlation.lag_features(blocks, stay.total, waveforms), _LAGS)
+            correlation.lag_likelihoods(
+                correlation.lag_features(blocks, stay.total, waveforms, samples), _LAGS
+            )
         )
         scores = np.ascontiguousarray(grid.scores(tables).T)
         best, ceilings = scores.max(axis=1), tables.max(axis=1).sum(axis=0)
@@ -98,9 +106,12 @@ class Search:
         )
         velocity_m_per_s *= 1 - stillness
         to_middle_m = np.append(velocity_m_per_s, 0) * ((BLOCKS - 1) / 2 - anchor) * BLOCK_S
+        blur_m = math.hypot(
+            _BLUR_S * math.hypot(*velocity_m_per_s), _BLUR_PER_SLACK * grid.slack_m * (1 - stillness)
+        )
         row = BLOCKS if best[BLOCKS] >= best[anchor] else anchor
         return Finding(
-            points_m=points_m + to_middle_m,
+            points_m=points_m + to_middle_m + blur_m * _SCATTER,
             strays_m=grid.cells_m[elsewhere[strays]],
             arrivals=arrivals,
             velocity_m_per_s=velocity_m_per_s,
@@ -146,6 +157,7 @@ class Search:
         return np.where(_SHUFFLED[:, None] < rough_share, rough.points_m, fine.points_m)
 
 
+_SCATTER = DRAWS[::-1, :, 0] * [1, 1, 0]
 _SHUFFLED = ((np.arange(POINTS // 2) + 0.5) * (math.sqrt(5) - 1) / 2 % 1).repeat(2)
 
 

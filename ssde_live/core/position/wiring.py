@@ -33,7 +33,7 @@ class Wiring:
         self._earlier, self._here = np.zeros((2, len(self._swaps) + 1))
 
     def trusts(self, finding: Finding, samples: Floats) -> bool:
-        """Whether this frame's place may be given out. It also sets `fault`."""
+        """Whether this frame's place is above suspicion. It also sets `fault`."""
         layout = self._grid.layout
         if self._is_one_spot(finding, samples):
             self.fault = (
