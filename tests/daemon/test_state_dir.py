@@ -29,7 +29,7 @@ def test_a_room_belongs_to_its_model_input_and_channel(tmp_path, model):
     InputStore(tmp_path, model, "mic", 1).room.save(room)
     assert InputStore(tmp_path, model, "mic", 1).room.load() == room
     for other in (
-        (SimpleNamespace(earlier_ids=(), id="other", earlier_ids=()), "mic", 1),
+        (SimpleNamespace(id="other", earlier_ids=()), "mic", 1),
         (model, "mic 2", 1),
         (model, "mic", 2),
     ):
