@@ -126,13 +126,14 @@ class SourceTrial:
     def __init__(self, setup: Setup | None, settings: SourceSettings, name: str) -> None:
         self.name = name
         self._setup = setup
+        self._listener = Listener(setup) if setup else None
         self._settings = settings
         self._moments: list[Moment] = []
         self._last_block: Block | None = None
         self._fault: SsdeError | None = None
 
     async def listen(self) -> None:
-        listener = Listener(self._setup) if self._setup else None
+        listener = self._listener
         if listener:
             listener.observers.append(self._moments.append)
         try:
@@ -206,6 +207,8 @@ class SourceTrial:
     def _check_layout(self) -> Finding:
         if not self._setup or not self._setup.positions_m:
             return _SKIPPED
+        if self._listener and (fault := self._listener.locator.fault):
+            return Finding("warn", fault)
         return Finding("ok", coverage(self._setup.positions_m, self._setup.room_m).summary)
 
     def _check_calibration(self) -> Finding:

@@ -72,7 +72,7 @@ class AudioFile:
         for block in self._decode_parts(BlockCutter(self.rate_hz, self._layout, block_s)):
             read_s += block.shape[1] / self.rate_hz
             self._peaks = np.fmax(self._peaks, np.fmax(block.max(axis=1), -block.min(axis=1)))
-            yield block[self._rows]
+            yield block if self._rows == list(range(len(block))) else block[self._rows]
         if self.is_pipe and not read_s and "mp4" in self._format:
             raise self._error("this MP4 has its index at its end, so it cannot be piped. Name the file.")
         if self._is_damaged or read_s < self._promised_s() - _TOLERANCE_S:
