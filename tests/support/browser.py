@@ -10,6 +10,10 @@ DESKTOP, PHONE = {"width": 1280, "height": 860}, {"width": 375, "height": 812}
 SMALL_PHONE = {"width": 320, "height": 640}
 NAME_WITH_MARKUP = "<img src=x onerror=alert(1)> & a_rather_long_name_with_no_break"
 
+# Each window would load the address bar's own pages, which cost more CPU than the dashboard.
+_UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"
+_SWITCHES = ["--disable-gpu", "--disable-quic", f"--disable-features={_UNUSED_FEATURES}"]
+
 _LAYOUT_FAULTS = """() => {
   const scope = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
   const faults = [];
@@ -32,9 +36,7 @@ _LAYOUT_FAULTS = """() => {
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_SWITCHES)
         yield browser
         browser.close()
 
