@@ -21,8 +21,8 @@ ROW = np.dtype(
 )
 Rows = NDArray[np.void]
 
-_SCENES_PER_SHARD = 40_000
-_SCENES_PER_RESPONSE = 25
+_SCENES_PER_SHARD = 80_000
+_SCENES_PER_RESPONSE = 40
 
 
 def mixed_shards(

@@ -113,10 +113,10 @@ class KindMixer:
             frame = np.pad(frame[start : start + length], (RATE_HZ - length, 0))
         else:
             frame = self._heard(rng, name, microphone)
-        if rng.random() < 0.25:
+        if rng.random() < (0.4 if name == "glass" else 0.27):
             second = str(rng.choice(list(_SECOND_SOUNDS), p=list(_SECOND_SOUNDS.values())))
             # The louder sound names the frame, but speech and glass win a tie.
-            under_db = rng.uniform(-1 if name in ("speech", "glass") else 5, 22)
+            under_db = rng.uniform(-1 if name in ("speech", "glass") else 3, 20)
             frame += self._heard(rng, second, microphone) * 10 ** (-under_db / 20)
         background = self._backgrounds[rng.integers(len(self._backgrounds))]
         start = int(rng.integers(LOOP_SAMPLES - RATE_HZ))
