@@ -13,6 +13,9 @@ from ssde_live.core.moment import Moment
 
 # Brief and grave: they may never give a frame that can tell the distance, and must not be missed for that.
 ALARMING_KINDS = frozenset({"glass", "bang", "scream", "alarm"})
+# Other kinds wait for the next frame unless they are this sure, since a false alert costs more than a second.
+_MOST_KIND_DOUBT = 0.1
+_MOST_LIKELY_SPREAD = 0.45  # in log distance
 
 
 class Hours(NamedTuple):
@@ -75,10 +78,13 @@ class Alarms:
                 continue
             zone = self._zones[rule.zone] if rule.zone else None
             visit = sound.occupancy.current.get(zone.name) if zone else None
+            is_alarming = sound.kind in ALARMING_KINDS
+            if not is_alarming and sound.kind not in (None, "other") and sound.kind_doubt > _MOST_KIND_DOUBT:
+                continue
             if (
                 zone
                 and visit is None
-                and not (sound.kind in ALARMING_KINDS and _may_hold(zone, sound, moment))
+                and not (_may_hold if is_alarming else _likely_holds)(zone, sound, moment)
             ):
                 continue
             event_id, earlier = self._raised_for.get(rule.name, (None, None))
@@ -128,3 +134,12 @@ def _may_hold(zone: Zone, sound: Sound, moment: Moment) -> bool:
         return False
     near_m, far_m = estimate.interval_m
     return estimate.uncertain or (near_m < zone.under_m and far_m > zone.over_m)
+
+
+def _likely_holds(zone: Zone, sound: Sound, moment: Moment) -> bool:
+    """Whether frames that are each too vague to enter the zone, together put the sound well inside it."""
+    channel = zone.channel or sound.nearest_channel
+    estimate, spread = moment.estimates.get(channel), sound.spread(channel)
+    if zone.area_m or estimate is None or channel in sound.sure_m or spread > _MOST_LIKELY_SPREAD:
+        return False
+    return zone.holds(estimate.tracked_m, math.exp(-spread / 2))

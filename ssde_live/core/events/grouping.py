@@ -16,7 +16,6 @@ _WORTH_TELLING = 0.1  # a change of log distance
 _TOLD_EVERY_S = 10.0
 _ONSET_S = 2.0  # of a sound whose kind shows only later
 _SURE_OF_KIND = 0.7
-_LEAP = 0.8  # in log distance, from one frame to the next: farther than anyone walks
 
 
 class EventGrouper:
@@ -52,10 +51,7 @@ class EventGrouper:
             return sound.kind != "other" or sound.duration_s > _ONSET_S
         if None not in (moment.track_id, sound.track_id):
             return moment.track_id != sound.track_id
-        estimate = moment.estimates.get(sound.nearest_channel)
-        if sound.is_background or not sound.sure_m or not estimate or estimate.uncertain:
-            return False
-        return abs(math.log(estimate.distance_m / sound.sure_m[sound.nearest_channel])) > _LEAP
+        return not sound.is_background and sound.is_left_behind_by(moment)
 
     def add(self, moment: Moment, *, is_start: bool, now: datetime | None) -> list[EventMessage]:
         """Takes every moment, quiet ones too. `is_start` is what `starts_event` said of it."""

@@ -4,14 +4,24 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ssde_live.core.events.motion import Trend
+from ssde_live.core.distance.belief import Belief
+from ssde_live.core.events.motion import MOST_SPREAD, Trend
 from ssde_live.core.events.nearest import Nearest, comparable
+from ssde_live.core.events.voice import Voice
 from ssde_live.core.events.zones import Occupancy, Zone
 from ssde_live.core.frames.frame import FRAME_S
-from ssde_live.core.messages import Event, Phase, TrackPoint
+from ssde_live.core.messages import Event, Motion, Phase, TrackPoint
 from ssde_live.core.moment import Moment
 
 MOST_TRACK_POINTS = 64  # a longer track keeps every other point
+
+# Changes of log distance. A still talker's words move it by less than the first, and positions by less
+# than the second. Other sounds read nearer or farther with what they play, so their frames count for less.
+_LEAST_MOTION, _LEAST_PLACED_MOTION = 0.35, 0.2
+_OTHER_KINDS_SPREAD = 1.6
+_PLACED_SPREADS = (0.05, 0.2)
+# From one frame to the next: farther than anyone walks, and far enough to ask whether the voice changed.
+_LEAP, _STEP = 0.9, 0.3
 
 
 class Sound:
@@ -29,10 +39,15 @@ class Sound:
         """The tracked distance from each input that has had a frame that could tell."""
         self.occupancy = Occupancy(zones, names, first)
         self.alerts: list[str] = []
+        self.kind_doubt = 1.0
+        """The chance that every frame so far has mistaken its kind."""
         self._names = names
         self._quiet_s = quiet_s
         self._nearest = Nearest()
-        self._trends: dict[int, Trend] = defaultdict(Trend)
+        self._trends: dict[int, Trend] = defaultdict(lambda: Trend(_LEAST_MOTION))
+        self._placed_trends: dict[int, Trend] = defaultdict(lambda: Trend(_LEAST_PLACED_MOTION))
+        self._closing_m_per_s: dict[int, float] = {}
+        self._voice = Voice()
         self._heard_at_s: dict[int, float] = {}
         self._tracked_m: dict[int, float] = {}
         self._closest_m = math.inf
@@ -51,8 +66,10 @@ class Sound:
 
     def add(self, moment: Moment) -> None:
         now_s = self.last_s = moment.offset_s
-        if self.kind == "other":
-            self.kind = moment.kind  # its first frames held too little of it to tell
+        if self.kind == "other" and moment.kind != "other":
+            self.kind, self.kind_doubt = moment.kind, 1.0  # its first frames held too little of it to tell
+        if moment.kind == self.kind:
+            self.kind_doubt *= (1 - moment.kind_probability) ** moment.hop_s
         if moment.track_id is not None:
             self.track_id = moment.track_id
         if moment.position_m:
@@ -64,20 +81,36 @@ class Sound:
             if not estimate.uncertain or channel in self.sure_m:
                 self.sure_m[channel] = estimate.tracked_m
                 self._closest_m = min(self._closest_m, estimate.tracked_m)
-                self._trends[channel].update(estimate.tracked_m, now_s)
         self.nearest_channel = self._nearest.update(comparable(moment), moment.hop_s, among=self.sure_m)
         if moment.nearest_channel in self.sure_m:
             self.nearest_channel = moment.nearest_channel
         if not self.known_source:
             still_heard = (n for n in self.sure_m if now_s - self._heard_at_s[n] < self._quiet_s)
             self.occupancy.update(moment, {n: self.sure_m[n] for n in still_heard}, self.nearest_channel)
+            self._follow_motion(moment)
         self._extend_track(moment)
+
+    def is_left_behind_by(self, moment: Moment) -> bool:
+        """Whether this frame is so far from the last ones that another source must have made it."""
+        before = self._trends[self.nearest_channel].latest()
+        now = self._heard(moment, self.nearest_channel)
+        if before is None or now is None or now.spread > MOST_SPREAD:
+            return False
+        jump = abs(now.log_m - before.log_m) - math.hypot(now.spread, before.spread) / 2
+        frame = moment.frames.get(self.nearest_channel)
+        if jump > _LEAP or not frame or self.kind != "speech":
+            return jump > _LEAP
+        return jump > _STEP and self._voice.is_unlike(frame)
+
+    def spread(self, channel: int) -> float:
+        """Of the log distance that its last frames give together."""
+        latest = self._trends[channel].latest()
+        return latest.spread if latest else math.inf
 
     def report(self, phase: Phase, source: str) -> Event:
         """As it stands or, at the end, as a whole."""
         has_ended = phase == "end"
         nearest = self._nearest.overall(among=self.sure_m) if has_ended else self.nearest_channel
-        trend = self._trends[nearest]
         return Event(
             id=self.id,
             phase=phase,
@@ -91,7 +124,7 @@ class Sound:
             tracked_m=self._tracked_m[nearest],
             closest_m=min(self._closest_m, self._tracked_m[nearest]),
             peak_dbfs=self._peak_dbfs,
-            motion=trend.overall() if has_ended else trend.motion,
+            motion=self._motion(nearest, has_ended=has_ended),
             uncertain=not self.sure_m,
             zones=self.occupancy.visited,
             current_zones=() if has_ended else tuple(self.occupancy.current),
@@ -104,6 +137,34 @@ class Sound:
             visits=tuple(self.occupancy.visits),
             track=tuple(self._track) if has_ended else (),
         )
+
+    def _heard(self, moment: Moment, channel: int) -> Belief | None:
+        """Without the room's term, which changes while the room is being learned."""
+        observation = moment.readings[channel].observation if channel in moment.readings else None
+        factor = 1 if self.kind in (None, "speech") else _OTHER_KINDS_SPREAD
+        return observation and Belief(observation.frame_term, observation.frame_spread * factor)
+
+    def _follow_motion(self, moment: Moment) -> None:
+        self._closing_m_per_s = moment.fix.closing_m_per_s if moment.fix else {}
+        for channel in moment.readings:
+            if heard := self._heard(moment, channel):
+                self._trends[channel].update(heard, moment.offset_s, moment.hop_s)
+        least_spread, most_spread = _PLACED_SPREADS
+        for channel, placed in moment.fix.distances.items() if moment.fix else ():
+            if placed.spread <= most_spread:
+                belief = Belief(placed.log_m, max(placed.spread, least_spread))
+                self._placed_trends[channel].update(belief, moment.offset_s, moment.hop_s)
+        if self.kind == "speech" and (frame := moment.frames.get(self.nearest_channel)):
+            self._voice.add(frame)
+
+    def _motion(self, channel: int, *, has_ended: bool) -> Motion:
+        """Positions tell it far better than reverberation does, where there are any."""
+        trend = self._placed_trends.get(channel) or self._trends[channel]
+        if has_ended:
+            return trend.overall()
+        if closing_m_per_s := self._closing_m_per_s.get(channel):
+            return "approaching" if closing_m_per_s > 0 else "receding"
+        return trend.motion
 
     def _extend_track(self, moment: Moment) -> None:
         after_s = moment.offset_s - self.first.offset_s

@@ -71,3 +71,17 @@ def test_a_night_follows_the_wall_clock_across_midnight_and_daylight_saving(day,
     moments = [each for now in times for each in [moment(1, started=now), *QUIET]]
     on = [times[int(each.offset_s) // 5] for each in alerts(moments, hours=Hours(time(22), time(6)))]
     assert (on[0].time(), on[-1].time(), len(on)) == (time(22), time(5, 30), 2 * hours_on)
+
+
+def test_speech_that_may_be_something_else_waits_for_the_next_frame():
+    unsure = moment(1, kind_probability=0.75)
+    assert not alerts([unsure, *QUIET], zone="door")
+    assert [each.offset_s for each in alerts([unsure] * 3, zone="door")] == [1]
+
+
+def test_vague_frames_that_agree_on_the_zone_alert_as_in_doubt():
+    def raised(distance_m):
+        return alerts([moment(reading(distance_m, uncertain=True, spread=0.5))] * 3, zone="door")
+
+    assert [(each.offset_s, each.uncertain) for each in raised(1)] == [(1, True)]
+    assert not raised(1.4)
