@@ -1,0 +1,1 @@
+"""Alerts, known sources and motion, measured on seeded scenes whose truth is known."""
