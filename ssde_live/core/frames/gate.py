@@ -12,6 +12,7 @@ _MEMORY_S = 10.0
 _BLOCKS = 20
 _SLICE_S = 0.004
 _DEAD_POWER = 1e-14
+_LOUDEST_CHATTER_DBFS = -45.0  # a room's own noise is quieter; louder bursts are sounds
 
 # An alarm is a tone that stands this far over the floor. A whine that was always there does not.
 _ALARM_RISE_DB = 9.0
@@ -89,10 +90,8 @@ class Gate:
         """A camera's noise gate that opens on the noise: always to one level, and in the floor's colour."""
         peak_db = _db(float(block_powers.max()))
         peaks_db = _remembered(self._peaks, peak_db, now_s)
-        if (
-            now_s - self._peaks[0][0] < 2
-            or not peak_db - 2 < peaks_db[len(peaks_db) // 4] <= peaks_db[-1] < peak_db + 2
-        ):
+        is_one_level = peak_db - 2 < peaks_db[len(peaks_db) // 4] and peaks_db[-1] < peak_db + 2
+        if peak_db > _LOUDEST_CHATTER_DBFS or now_s - self._peaks[0][0] < 2 or not is_one_level:
             return False
         steps = np.diff(slices)
         treble = _in_blocks(np.vecdot(steps, steps)).sum(axis=1) / (block_powers + _DEAD_POWER)
@@ -103,11 +102,12 @@ class Gate:
 
 def _is_gust(rumble: Floats, block_powers: Floats) -> bool:
     """Wind on the microphone: rumble that swells gently, and takes the rest of the frame with it."""
-    if rumble.mean() < 6 * block_powers.mean():
+    over_rest = float(rumble.sum()) / len(rumble) / (float(block_powers.sum()) / _BLOCKS + _DEAD_POWER)
+    if over_rest < 6:
         return False
     if (block_powers[2:] > 6 * np.maximum(block_powers[:-2], block_powers[1:-1])).any():  # a thud
         return False
-    is_all_leakage = rumble.mean() > 500 * block_powers.mean()
+    is_all_leakage = over_rest > 500
     return bool(is_all_leakage or np.corrcoef(_in_blocks(rumble).sum(axis=1), block_powers)[0, 1] > 0.6)
 
 

@@ -44,7 +44,7 @@ class KindModel:
         return self._network.run(frame.features(self._extractor))["probabilities"]
 
     def decide(self, probabilities: Floats) -> tuple[Kind, float]:
-        best = int(np.argmax(probabilities))
+        best = int(probabilities.argmax())
         if probabilities[best] < self._least[self.kinds[best]]:
             best = self.kinds.index("other")
         return self.kinds[best], float(probabilities[best])
@@ -56,8 +56,12 @@ class KindTracker:
     def __init__(self, model: KindModel) -> None:
         self._model = model
         self._earlier: deque[tuple[float, float, Floats]] = deque()  # offset, level, probabilities
+        self._known_source: str | None = None
 
-    def classify(self, frame: Frame) -> tuple[Kind, float]:
+    def classify(self, frame: Frame, known_source: str | None = None) -> tuple[Kind, float]:
+        if known_source != self._known_source:  # what the TV plays says nothing of what drowns it
+            self._known_source = known_source
+            self._earlier.clear()
         now_s, level_dbfs = frame.offset_s, frame.gating.level_dbfs
         probabilities = self._model.probabilities(frame)
         while self._earlier and now_s - self._earlier[0][0] > _REMEMBERED_S:
@@ -65,8 +69,8 @@ class KindTracker:
         # Frames that overlap this one would count the same sound twice.
         if apart := [each for each in self._earlier if now_s - each[0] > FRAME_S - 1e-6]:
             _, earlier_dbfs, earlier = apart[-1]
-            staying = np.float32(np.interp(level_dbfs - earlier_dbfs, _RISES_DB, _STAYING_SHARES))
-            probabilities = probabilities * (staying * earlier + (1 - staying) / len(earlier))
+            staying = float(np.interp(level_dbfs - earlier_dbfs, _RISES_DB, _STAYING_SHARES))
+            probabilities *= staying * earlier + (1 - staying) / len(earlier)
             probabilities /= probabilities.sum()
         self._earlier.append((now_s, level_dbfs, probabilities))
         return self._model.decide(probabilities)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
-from ssde_live.core.frames.frame import Floats, Frame
+from ssde_live.core.frames.frame import FRAME_S, Floats, Frame
 from ssde_live.core.recognition.reflections import DELAYS, Match, PatternReader, Template
 from ssde_live.errors import KnownSourceError
 
@@ -20,15 +20,17 @@ Pattern = Annotated[
     tuple[Annotated[float, Field(ge=-100, le=100)], ...], Field(min_length=DELAYS, max_length=DELAYS)
 ]
 
-# In standard errors of the share: from nothing, and at the temperature of a source that is playing.
+# In standard errors of the share: over all temperatures, and at the one that has lately fitted.
 SURE_ERRORS = 5.5
-_PLAYING_ERRORS = 2.5
-_PLAYING_S = 30.0
+_PLAYING_ERRORS = 4.0
+_PLAYING_S = 60.0
 # The least share, against the source's usual one. A sound that is 6 dB louder than the source leaves about
-# 0.35 of it and raises the level, so more is asked of a frame that is louder than the source has been.
+# 0.3 of it and raises the level, so more is asked of a frame that is louder than the source has been.
 _LEAST_SHARE = 0.45
-_OVER_USUAL_DB, _LEAST_SHARES = (1.0, 5.0), (0.28, 0.6)
-_UNMIXED_SHARE = 0.75
+_OVER_USUAL_DB, _LEAST_SHARES = (3.0, 8.5), (0.3, 0.7)
+_UNMIXED_SHARE = 0.7
+# One frame in a hundred hides the pattern, such as a held note. Amid the source's sound it is let pass.
+_AMID_S, _AMID_OVER_DB, _AMID_SHARE = 2.0, 4.5, 0.13
 _REMEMBERED_FRAMES = 60
 _SPOT_M = 0.5
 
@@ -117,7 +119,8 @@ class _Follower:
     def __init__(self, known: KnownSource) -> None:
         self.known = known
         self._templates = {n: Template(np.array(each, np.float32)) for n, each in known.patterns.items()}
-        self._sure_at_s = -math.inf
+        self._sure_at_s = self._found_at_s = -math.inf
+        self._hidden_from_s = math.inf
         self._stretch: int | None = None
         self._shares: deque[float] = deque([1.0] * 3, _REMEMBERED_FRAMES)
         self._levels_dbfs: dict[int, deque[float]] = defaultdict(
@@ -145,24 +148,21 @@ class _Follower:
         # Moved furniture and open doors weaken the pattern for good.
         usual_share = min(max(_quantile(self._shares, 0.6), 0.55), 1.5)
 
-        least_share, least_errors = _LEAST_SHARE, SURE_ERRORS
-        if is_playing:
-            over_db = max(
-                frame.gating.level_dbfs
-                - _quantile(self._levels_dbfs[channel] or [frame.gating.level_dbfs], 0.5)
-                for channel, frame in frames.items()
-            )
-            least_share, least_errors = (
-                float(np.interp(over_db, _OVER_USUAL_DB, _LEAST_SHARES)),
-                _PLAYING_ERRORS,
-            )
-        if self.known.position_m and position_m is not None and radius_m is not None:
-            if math.dist(position_m[:2], self.known.position_m[:2]) > _SPOT_M + radius_m:
-                least_share = _UNMIXED_SHARE  # no veto: a position lags behind a change of source
-            elif radius_m < _SPOT_M:
-                least_errors = min(least_errors, SURE_ERRORS - 1)
-        if share < least_errors * error or share + 2 * error < least_share * usual_share:
-            return 0
+        over_db = max(frame.gating.level_dbfs - self._usual_dbfs(n, frame) for n, frame in frames.items())
+        is_elsewhere = self._is_elsewhere(position_m, radius_m)
+        is_amid = is_playing and now_s - self._found_at_s <= _AMID_S
+        least_share = float(np.interp(over_db, _OVER_USUAL_DB, _LEAST_SHARES)) if is_playing else 0
+        if not is_amid:
+            least_share = max(least_share, _LEAST_SHARE)
+        if is_elsewhere:
+            least_share = _UNMIXED_SHARE  # no veto: a position lags behind a change of source
+        least_errors = _PLAYING_ERRORS if is_playing else SURE_ERRORS
+        if share < least_errors * error or share + error < least_share * usual_share:
+            self._hidden_from_s = min(self._hidden_from_s, now_s)
+            is_brief = now_s - self._hidden_from_s < FRAME_S - 1e-6
+            may_be_own = over_db < _AMID_OVER_DB and share + 2 * error > _AMID_SHARE and not is_elsewhere
+            return _AMID_SHARE if is_amid and is_brief and may_be_own else 0
+        self._found_at_s, self._hidden_from_s = now_s, math.inf
         if share >= SURE_ERRORS * error and share >= _LEAST_SHARE * usual_share:
             self._sure_at_s, self._stretch = now_s, lead.stretch
             self._shares.append(share)
@@ -170,6 +170,14 @@ class _Follower:
                 for channel, frame in frames.items():
                     self._levels_dbfs[channel].append(frame.gating.level_dbfs)
         return share
+
+    def _usual_dbfs(self, channel: int, frame: Frame) -> float:
+        return _quantile(self._levels_dbfs[channel] or [frame.gating.level_dbfs], 0.5)
+
+    def _is_elsewhere(self, position_m: Sequence[float] | None, radius_m: float | None) -> bool:
+        if self.known.position_m is None or position_m is None or radius_m is None:
+            return False
+        return math.dist(position_m[:2], self.known.position_m[:2]) > _SPOT_M + radius_m
 
 
 def _pooled(matches: list[Match]) -> tuple[float, float]:

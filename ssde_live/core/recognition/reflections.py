@@ -17,7 +17,7 @@ FIRST_DELAY, DELAYS = 40, 1160
 
 _FFT = 16_384
 _BINS = 2048  # four of the FFT's bins in each
-_BANDS = 64
+_BAND_BINS = 32
 _PASSBAND = np.interp(np.linspace(0, RATE_HZ / 2, _BINS), [100, 300, 6800, 7300], [0, 1, 1, 0]).astype(
     np.float32
 )
@@ -27,6 +27,12 @@ _QUIET_EVERY_S = 3.0  # the noise changes slowly, so most quiet frames need no s
 _STRETCHES = 1 + 0.0003 * np.arange(-58, 59)
 _UPSAMPLING = 16
 _VARIANCE_DELAYS = 20
+
+# At these sizes, a product with a matrix is quicker than numpy's own mean or interpolation.
+_MEANS = {length: np.full(length, 1 / length, np.float32) for length in (8, _BAND_BINS, _VARIANCE_DELAYS)}
+_NEIGHBOURS = (np.arange(_BINS // _BAND_BINS + 1)[:, None] + [-1, 0]).clip(0, _BINS // _BAND_BINS - 1)
+_RISE = (np.arange(_BAND_BINS, dtype=np.float32) + 0.5) / _BAND_BINS
+_SLOPES = np.stack([1 - _RISE, _RISE])
 
 
 class _Spectrum(NamedTuple):
@@ -49,10 +55,10 @@ class _SpectrumExtractor:
 
     def __call__(self, samples: Floats) -> _Spectrum:
         spectrum = np.fft.rfft(without_dc(samples) * self._window, _FFT, norm="forward")
-        parts = spectrum[:-1].view(np.float32).reshape(_BINS, -1)
-        log_power = np.log(np.square(parts) @ np.ones(parts.shape[1], np.float32) + np.float32(1e-20))
-        envelope = _block_means(log_power, _BINS // _BANDS)
-        return _Spectrum(log_power - _interpolated(envelope, _BINS // _BANDS), envelope)
+        power = _block_means(np.square(spectrum[:-1].view(np.float32)), 8)  # real and imaginary parts
+        log_power = np.log(power + np.float32(1e-20))
+        envelope = _block_means(log_power, _BAND_BINS)
+        return _Spectrum(log_power - _by_bin(envelope), envelope)
 
 
 _SPECTRUM = _SpectrumExtractor()
@@ -92,7 +98,7 @@ class _Input:
             noise = self._noise = np.minimum(self._noise, envelope + 1)
         # The square of a Wiener gain, leaning a little towards the strong bands.
         by_band = np.maximum(1 - np.exp(noise - envelope), 0.1) ** 2 * np.exp(0.1 * envelope)
-        weights = _interpolated(by_band, _BINS // _BANDS) * _PASSBAND
+        weights = _by_bin(by_band) * _PASSBAND
         weighted = ripple * weights * (_BINS / weights.sum())
         return np.fft.irfft(weighted, 2 * _BINS)[FIRST_DELAY : FIRST_DELAY + DELAYS].astype(np.float32)
 
@@ -145,12 +151,10 @@ def regress(pattern: Floats, learned: Floats, weights: Floats) -> tuple[float, f
 
 
 def _block_means(values: Floats, length: int) -> Floats:
-    return values.reshape(-1, length) @ np.full(length, 1 / length, np.float32)
+    return values.reshape(-1, length) @ _MEANS[length]
 
 
-def _interpolated(means: Floats, length: int) -> Floats:
-    """Straight lines between the middles of blocks of `length`."""
-    padded = np.concatenate([means[:1], means, means[-1:]])
-    rise = (np.arange(length, dtype=np.float32) + 0.5) / length
-    lines: Floats = padded[:-1, None] + (padded[1:] - padded[:-1])[:, None] * rise
-    return lines.ravel()[length // 2 : -length // 2]
+def _by_bin(by_band: Floats) -> Floats:
+    """Straight lines between the middles of the bands."""
+    lines: Floats = by_band[_NEIGHBOURS] @ _SLOPES
+    return lines.ravel()[_BAND_BINS // 2 : -_BAND_BINS // 2]
