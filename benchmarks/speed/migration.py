@@ -21,7 +21,7 @@ def measure(folder):
     write_released_history(folder / "state/events.db", time.time() - EVERY_S * np.arange(EVENTS, 0, -1))
     arguments = ("--device", NAME, "--hop", HOP_S, "--threshold", -100)
     with VirtualCard().plug() as card:
-        card.play(sounds.talk(300))
+        card.play(sounds.talk(400))
         with (
             RunningDaemon(folder, *arguments, env=card.env | KEEP_ALL) as daemon,
             daemon.subscribe() as subscriber,

@@ -53,6 +53,7 @@ CREATE TRIGGER {table}_removed AFTER DELETE ON {table} BEGIN
     UPDATE tallies SET tally = tally - 1 WHERE facet = old.facet AND period = old.started_ms >> {bits};
 END;
 """
+_ROW = "started_ms, id, message, json_valid(message)"
 _FACET = "(of_table, source, kind, minor, zones, alerts)"
 _CHOSEN_FACETS = """
 SELECT facet FROM facets WHERE of_table = :table
@@ -101,6 +102,10 @@ class OlderFormatError(Exception):
     """The file is left as it was."""
 
 
+class _DamagedRowError(sqlite3.DatabaseError):
+    sqlite_errorname = "SQLITE_CORRUPT"
+
+
 def epoch_ms(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 
@@ -133,6 +138,7 @@ class Store:
             if not path.exists():
                 path.touch(mode=0o600)  # it tells when someone was in the room
         self._db = sqlite3.connect(path or "", timeout=0.5)
+        self._db.text_factory = lambda data: data.decode(errors="replace")
         try:
             self._prepare()
             self.ledger = read_ledger(self._db)
@@ -180,7 +186,7 @@ class Store:
         values["top_ms"], values["top_id"] = min(until, before or until)
         # The inner query reads only the index, and leaves each facet once its rows are too old for the page.
         return self._rows(
-            f"SELECT started_ms, id, message FROM {selection.table} WHERE seq IN ("
+            f"SELECT {_ROW} FROM {selection.table} WHERE seq IN ("
             f"SELECT seq FROM {selection.table} WHERE facet IN ({_CHOSEN_FACETS}) "
             "AND started_ms >= :since_ms AND (started_ms, id) < (:top_ms, :top_id) "
             "ORDER BY started_ms DESC, id DESC LIMIT :limit) ORDER BY started_ms DESC, id DESC",
@@ -211,7 +217,7 @@ class Store:
         elif seq is None:  # it was never stored, so the best guess is the first that started after it
             seq = self._value("SELECT min(+seq) - 1 FROM events WHERE id > :id", {"id": event_id})
         return self._rows(
-            "SELECT started_ms, id, message FROM events WHERE seq > :seq ORDER BY seq LIMIT :limit",
+            f"SELECT {_ROW} FROM events WHERE seq > :seq ORDER BY seq LIMIT :limit",
             {"seq": seq, "limit": limit},
         )
 
@@ -285,7 +291,11 @@ class Store:
         return rows[0][0] if rows else None
 
     def _rows(self, query: str, values: dict[str, Any]) -> list[Row]:
-        return [Row(*fields) for fields in self._db.execute(query, values).fetchall()]
+        found = self._db.execute(query, values).fetchall()
+        # SQLite checks its own structure, but not the pages that hold the rest of a long text.
+        if not all(is_valid for *_, is_valid in found):
+            raise _DamagedRowError
+        return [Row(*fields) for *fields, _ in found]
 
 
 def _facet_of(record: Record) -> tuple[Table, str, str, bool, str, str]:

@@ -179,6 +179,13 @@ def test_damage_costs_only_its_own_page_and_is_reported(path, is_released, damag
     assert damaged_id not in ids and 300 - lost - 1 <= len(ids) <= 300 - lost
 
 
+def test_damage_inside_a_long_event_is_never_served(path):
+    with closing(Store(path)) as store:
+        store.add([event(1, 0), event(2, 0, nearest_name="x" * 5000 + "the end"), event(3, 0)])
+    zero_page(path, b"the end")
+    assert start(path) == [1, 3] and path.with_name("events.db.1.bak").exists()
+
+
 def test_a_damaged_file_is_kept_only_as_long_as_its_events_would_be(path, machine):
     path.write_text("not a database, " * 100)
     assert start(path, 1, days=7) == [1]
