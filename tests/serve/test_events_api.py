@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from contextlib import closing
 
 import pytest
@@ -116,9 +117,7 @@ def test_an_unknown_timezone_is_refused(daemon, name):
 def test_every_route_refuses_an_unknown_key(daemon):
     for path, methods in daemon.http.get("/api/openapi.json").json()["paths"].items():
         for method in methods:
-            reply = daemon.http.request(
-                method, path.format(channel=1, source="a", name="a") + "?duration_s=60"
-            )
+            reply = daemon.http.request(method, re.sub("{.*?}", "1", path) + "?duration_s=60")
             assert reply.status_code == 422 and "duration_s" in reply.json()["detail"], (method, path)
     assert not get(daemon, "pause").json()["paused"]
     with pytest.raises(InvalidStatus, match="422"), daemon.subscribe("?afer=1"):
