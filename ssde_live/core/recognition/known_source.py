@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
 from ssde_live.core.frames.frame import FRAME_S, Floats, Frame
-from ssde_live.core.recognition.reflections import DELAYS, Match, PatternReader, Template
+from ssde_live.core.recognition.reflections import DELAYS, Match, PatternReader, Template, broadband_db
 from ssde_live.errors import KnownSourceError
 
 Name = Annotated[
@@ -31,8 +31,11 @@ _OVER_USUAL_DB, _LEAST_SHARES = (3.0, 8.5), (0.3, 0.7)
 _UNMIXED_SHARE = 0.7
 # One frame in a hundred hides the pattern, such as a held note. Amid the source's sound it is let pass.
 _AMID_S, _AMID_OVER_DB, _AMID_SHARE = 2.0, 4.5, 0.13
+# A smoke alarm or a scream leaves the pattern whole between its harmonics. It shows as a rise in level
+# of the first figure, which exceeds the broadband rise by the second. A rise in volume raises both alike.
+_TONE_OVER_DB, _TONE_EXCESS_DB = 7.5, 5.0
 _REMEMBERED_FRAMES = 60
-_SPOT_M = 0.5
+_SPOT_M = 0.5  # how far a position may lie from the learned one, beyond its own radius
 
 
 def checked_name(text: str) -> str:
@@ -123,9 +126,7 @@ class _Follower:
         self._hidden_from_s = math.inf
         self._stretch: int | None = None
         self._shares: deque[float] = deque([1.0] * 3, _REMEMBERED_FRAMES)
-        self._levels_dbfs: dict[int, deque[float]] = defaultdict(
-            lambda: deque(maxlen=_REMEMBERED_FRAMES // 3)
-        )
+        self._levels: dict[int, deque[tuple[float, float]]] = defaultdict(lambda: deque(maxlen=20))
 
     def judge(
         self,
@@ -145,11 +146,20 @@ class _Follower:
         lead = self._templates[clearest].match(heard[clearest][1], self._stretch if is_playing else None)
         others = [self._templates[n].match(heard[n][1], lead.stretch) for n in frames if n != clearest]
         share, error = _pooled([lead, *others])
+        is_elsewhere = self._is_elsewhere(position_m, radius_m)
+        return self._decide(Match(share, error, lead.stretch), frames, is_playing, is_elsewhere)
+
+    def _decide(
+        self, match: Match, frames: Mapping[int, Frame], is_playing: bool, is_elsewhere: bool
+    ) -> float:
+        share, error, stretch = match
+        now_s = next(iter(frames.values())).offset_s
         # Moved furniture and open doors weaken the pattern for good.
         usual_share = min(max(_quantile(self._shares, 0.6), 0.55), 1.5)
 
-        over_db = max(frame.gating.level_dbfs - self._usual_dbfs(n, frame) for n, frame in frames.items())
-        is_elsewhere = self._is_elsewhere(position_m, radius_m)
+        over_db, broadband_over_db = max(self._rises_db(n, frame) for n, frame in frames.items())
+        if over_db > _TONE_OVER_DB and over_db - broadband_over_db > _TONE_EXCESS_DB:
+            return 0
         is_amid = is_playing and now_s - self._found_at_s <= _AMID_S
         least_share = float(np.interp(over_db, _OVER_USUAL_DB, _LEAST_SHARES)) if is_playing else 0
         if not is_amid:
@@ -164,15 +174,21 @@ class _Follower:
             return _AMID_SHARE if is_amid and is_brief and may_be_own else 0
         self._found_at_s, self._hidden_from_s = now_s, math.inf
         if share >= SURE_ERRORS * error and share >= _LEAST_SHARE * usual_share:
-            self._sure_at_s, self._stretch = now_s, lead.stretch
+            self._sure_at_s, self._stretch = now_s, stretch
             self._shares.append(share)
             if share >= _UNMIXED_SHARE * usual_share:
                 for channel, frame in frames.items():
-                    self._levels_dbfs[channel].append(frame.gating.level_dbfs)
+                    self._levels[channel].append((frame.gating.level_dbfs, broadband_db(frame)))
         return share
 
-    def _usual_dbfs(self, channel: int, frame: Frame) -> float:
-        return _quantile(self._levels_dbfs[channel] or [frame.gating.level_dbfs], 0.5)
+    def _rises_db(self, channel: int, frame: Frame) -> tuple[float, float]:
+        """Of its level and its broadband level, over the source's usual ones."""
+        if len(self._levels[channel]) < 3:
+            return 0, 0
+        levels, broadband = zip(*self._levels[channel], strict=True)
+        return frame.gating.level_dbfs - _quantile(levels, 0.5), broadband_db(frame) - _quantile(
+            broadband, 0.5
+        )
 
     def _is_elsewhere(self, position_m: Sequence[float] | None, radius_m: float | None) -> bool:
         if self.known.position_m is None or position_m is None or radius_m is None:

@@ -64,6 +64,12 @@ class _SpectrumExtractor:
 _SPECTRUM = _SpectrumExtractor()
 
 
+def broadband_db(frame: Frame) -> float:
+    """The mean log power from 250 Hz to 5 kHz, which a tone hardly raises."""
+    envelope = frame.features(_SPECTRUM).envelope[2:40]
+    return 4.343 * float(envelope.sum()) / len(envelope)
+
+
 class PatternReader:
     """Reads one source's moments."""
 

@@ -43,6 +43,12 @@ def test_a_sound_6_db_louder_is_heard_over_it(tv, hop_s):
     assert found == ["TV"] * 5 + [None] * 3 + ["TV"] * 2
 
 
+def test_a_smoke_alarm_is_heard_over_it_and_a_rise_in_its_volume_is_not(tv):
+    alarm = played(TV, 3, seed=2) + 0.1 * np.sin(np.arange(48_000) * 1.2)
+    louder = played(TV, 3, seed=3, level_dbfs=-23)
+    assert names([tv], played(TV, 5, seed=1), alarm, louder) == ["TV"] * 5 + [None] * 3 + ["TV"] * 3
+
+
 def test_two_known_sources_are_told_apart(tv):
     radio = learned(played(DOOR, 20), name="Radio")
     assert names([tv, radio], played(DOOR, 2, seed=1), played(TV, 2, seed=1)) == ["Radio"] * 2 + ["TV"] * 2
