@@ -25,8 +25,8 @@ def build_kinds(
     data_dir: SoundsDir,
     output: Output,
     work_dir: WorkDir = Path("training-run"),
-    scenes: Annotated[int, Option(min=16, help="Scenes to mix; 1000 take 23 MB of disk.")] = 240_000,
-    steps: Annotated[int, Option(min=1, help="Training steps, of 128 scenes each.")] = 16_000,
+    scenes: Annotated[int, Option(min=16, help="Scenes to mix; 1000 take 23 MB of disk.")] = 160_000,
+    steps: Annotated[int, Option(min=1, help="Training steps, of 128 scenes each.")] = 8000,
     seed: Annotated[int, Option(min=0)] = 0,
     hold_out: Annotated[
         bool, Option(help="Keep the validation clips out, to choose between models.")
