@@ -22,9 +22,9 @@ from ssde_live.core.recognition.kinds import KINDS, Kind, KindMetadata
 from ssde_live.errors import ModelError
 from ssde_live.storage import keep_copy, write_atomically
 
-# Chosen on the validation split. Speech and glass raise most alerts, so they must be surer.
+# Chosen with the validation clips held out. Speech and glass raise most alerts, so they must be surer.
 _LEAST_PROBABILITY = 0.3
-_STRICTER: dict[Kind, float] = {"speech": 0.5, "glass": 0.5, "other": 0}
+_STRICTER: dict[Kind, float] = {"speech": 0.4, "glass": 0.6, "other": 0}
 _TOLERANCE = 1e-3
 
 

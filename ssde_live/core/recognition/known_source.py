@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
 
-from ssde_live.core.frames.frame import FRAME_S, Floats, Frame
+from ssde_live.core.frames.frame import Floats, Frame
 from ssde_live.core.recognition.reflections import DELAYS, Match, PatternReader, Template, broadband_db
 from ssde_live.errors import KnownSourceError
 
@@ -25,12 +25,12 @@ SURE_ERRORS = 5.5
 _PLAYING_ERRORS = 4.0
 _PLAYING_S = 60.0
 # The least share, against the source's usual one. A sound that is 6 dB louder than the source leaves about
-# 0.3 of it and raises the level, so more is asked of a frame that is louder than the source has been.
-_LEAST_SHARE = 0.45
-_OVER_USUAL_DB, _LEAST_SHARES = (3.0, 8.5), (0.3, 0.7)
-_UNMIXED_SHARE = 0.7
-# One frame in a hundred hides the pattern, such as a held note. Amid the source's sound it is let pass.
-_AMID_S, _AMID_OVER_DB, _AMID_SHARE = 2.0, 4.5, 0.13
+# 0.3 of it and raises the level by 7 dB, so more is asked of a frame that is louder than the source has been.
+_LEAST_SHARE, _UNMIXED_SHARE = 0.45, 0.7
+_LOUDER_DB, _FAR_LOUDER_DB = 4.5, 8.5
+# A held note hides the pattern, and so does a clatter as loud as the source. So amid its sound, a trace of it
+# is enough in a frame that is no louder, and a frame that cannot rule it out is let pass.
+_AMID_S, _TRACE_SHARE, _TRACE_ERRORS = 2.0, 0.14, 2.5
 # A smoke alarm or a scream leaves the pattern whole between its harmonics. It shows as a rise in level
 # of the first figure, which exceeds the broadband rise by the second. A rise in volume raises both alike.
 _TONE_OVER_DB, _TONE_EXCESS_DB = 7.5, 5.0
@@ -123,7 +123,6 @@ class _Follower:
         self.known = known
         self._templates = {n: Template(np.array(each, np.float32)) for n, each in known.patterns.items()}
         self._sure_at_s = self._found_at_s = -math.inf
-        self._hidden_from_s = math.inf
         self._stretch: int | None = None
         self._shares: deque[float] = deque([1.0] * 3, _REMEMBERED_FRAMES)
         self._levels: dict[int, deque[tuple[float, float]]] = defaultdict(lambda: deque(maxlen=20))
@@ -160,19 +159,20 @@ class _Follower:
         over_db, broadband_over_db = max(self._rises_db(n, frame) for n, frame in frames.items())
         if over_db > _TONE_OVER_DB and over_db - broadband_over_db > _TONE_EXCESS_DB:
             return 0
-        is_amid = is_playing and now_s - self._found_at_s <= _AMID_S
-        least_share = float(np.interp(over_db, _OVER_USUAL_DB, _LEAST_SHARES)) if is_playing else 0
-        if not is_amid:
-            least_share = max(least_share, _LEAST_SHARE)
-        if is_elsewhere:
-            least_share = _UNMIXED_SHARE  # no veto: a position lags behind a change of source
-        least_errors = _PLAYING_ERRORS if is_playing else SURE_ERRORS
+        if is_elsewhere:  # no veto, because a position lags behind a change of source
+            least_share, least_errors = _UNMIXED_SHARE, SURE_ERRORS
+        elif not is_playing:
+            least_share, least_errors = _LEAST_SHARE, SURE_ERRORS
+        elif over_db < _LOUDER_DB and now_s - self._found_at_s <= _AMID_S + 1e-6:
+            least_share, least_errors = _TRACE_SHARE, _TRACE_ERRORS
+            if share < _TRACE_ERRORS * error and share + 2 * error > _TRACE_SHARE:
+                return _TRACE_SHARE
+        else:
+            ramp = np.interp(over_db, (_LOUDER_DB, _FAR_LOUDER_DB), (_LEAST_SHARE, _UNMIXED_SHARE))
+            least_share, least_errors = float(ramp), _PLAYING_ERRORS
         if share < least_errors * error or share + error < least_share * usual_share:
-            self._hidden_from_s = min(self._hidden_from_s, now_s)
-            is_brief = now_s - self._hidden_from_s < FRAME_S - 1e-6
-            may_be_own = over_db < _AMID_OVER_DB and share + 2 * error > _AMID_SHARE and not is_elsewhere
-            return _AMID_SHARE if is_amid and is_brief and may_be_own else 0
-        self._found_at_s, self._hidden_from_s = now_s, math.inf
+            return 0
+        self._found_at_s = now_s
         if share >= SURE_ERRORS * error and share >= _LEAST_SHARE * usual_share:
             self._sure_at_s, self._stretch = now_s, stretch
             self._shares.append(share)

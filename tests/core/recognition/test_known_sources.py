@@ -31,8 +31,8 @@ def test_it_is_recognised_whatever_it_plays_at_any_temperature_and_volume(tv, wa
 
 @settings(max_examples=12)
 @given(st.integers(2, 1000))
-def test_another_spot_is_taken_for_it_for_a_second_at_most_and_only_straight_after_it(tv, spot):
-    assert names([tv], played(TV, 3, seed=1), played(spot, 4))[4:] == [None] * 3
+def test_another_spot_is_taken_for_it_for_2_s_at_most_and_only_straight_after_it(tv, spot):
+    assert names([tv], played(TV, 3, seed=1), played(spot, 5))[5:] == [None] * 3
     assert names([tv], played(TV, 3, seed=1), quiet(2), played(spot, 3))[3:] == [None] * 5
 
 
