@@ -112,6 +112,9 @@ class Listener:
             )
             for channel, reading in moment.readings.items()
         }
+        for channel in (channel for channel, reading in readings.items() if reading.room_changed):
+            self.locator.forget_calibration(channel)
+            self._take_self_calibrations()
         if fix := moment.fix:
             if teaches_room:
                 self.locator.teach(fix, readings)

@@ -129,8 +129,9 @@ class Runner:
     def writes(self) -> list[Callable[[], object]]:
         """Calls that store what has been learned so far. They wait for the disk, on any thread."""
         writes = [write for each in self.inputs.values() for write in each.writes()]
-        if self._layout_file and len(self.listener.setup.positions_m) > 1:
-            writes.append(partial(self._layout_file.save, self.listener.locator.learned()))
+        learned = self.listener.locator.learned()
+        if self._layout_file and len(learned.positions_m) > 1:
+            writes.append(partial(self._layout_file.save, learned))
         return writes
 
     def save(self) -> None:

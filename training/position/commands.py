@@ -12,8 +12,8 @@ from ssde_live.storage import check_writable
 def fit_position(
     data_dir: DataDir,
     output: Annotated[Path, Option(help="The module to write: ssde_live/core/position/weights.py.")],
-    scenes: Annotated[int, Option(min=2, help="Simulated scenes; 1000 take 1 GB of memory.")] = 3000,
-    steps: Annotated[int, Option(min=1, help="Training steps, of four frames each.")] = 4000,
+    scenes: Annotated[int, Option(min=2, help="Simulated scenes; 1000 take 1 GB of memory.")] = 2000,
+    steps: Annotated[int, Option(min=1, help="Training steps, of four frames each.")] = 3000,
 ) -> None:
     """Fit the two small networks that find a sound's first arrival at each microphone."""
     require_extra()

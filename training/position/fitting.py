@@ -36,6 +36,7 @@ class _Scene:
     differences_m: Doubles
     """The true path differences: edge of a block x pair."""
     reach: int
+    is_object: bool
 
     @property
     def is_still(self) -> bool:
@@ -47,7 +48,7 @@ def fit_weights(data_dir: Path, output: Path, *, scene_count: int, steps: int) -
     rng = np.random.default_rng(0)
     material = scenes.Material(data_dir, "train")
     found = [_scene(rng, material, data_dir, is_walking=number % 10 == 0) for number in range(scene_count)]
-    still = [scene for scene in found if scene.is_still]
+    still = [scene for scene in found if scene.is_still and not scene.is_object]
     onset = _random_perceptron(rng, [onsets.FEATURES, 16, 1])
     _descend(onset, lambda: _onset_gradients(rng, onset, still[rng.integers(len(still))]), steps, 0.03)
     examples = [example for scene in found for example in _lag_examples(rng, scene, onset)]
@@ -65,7 +66,8 @@ def _scene(rng: Generator, material: scenes.Material, data_dir: Path, *, is_walk
     route = scenes.standing(scenes.random_place(rng, space.size_m), rng.uniform(0, 2 * np.pi))
     if is_walking:
         route = scenes.random_walk(rng, space.size_m, _SCENE_S)
-    if is_walking or rng.random() < 0.75:
+    is_object = not is_walking and rng.random() < 0.2
+    if not is_object:
         heard = scenes.along_route(material.dry(rng, _SCENE_S), room, route)
     else:
         dry = material.dry(rng, _SCENE_S, "events") if rng.random() < 0.5 else scenes.claps(rng, _SCENE_S)
@@ -76,7 +78,9 @@ def _scene(rng: Generator, material: scenes.Material, data_dir: Path, *, is_walk
     paths_m = np.linalg.norm(places_m[:, None] - microphones_m, axis=2)
     longest_m = np.linalg.norm(microphones_m[_FIRST] - microphones_m[_SECOND], axis=1).max()
     differences_m = paths_m[:, _FIRST] - paths_m[:, _SECOND]
-    return _Scene((30 * frames).astype(np.float16), differences_m, correlation.lag_reach(longest_m))
+    return _Scene(
+        (30 * frames).astype(np.float16), differences_m, correlation.lag_reach(longest_m), is_object
+    )
 
 
 def _onset_gradients(rng: Generator, perceptron: Perceptron, scene: _Scene) -> list[Floats]:

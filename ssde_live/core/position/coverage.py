@@ -15,7 +15,7 @@ _MOUTH_M, _MOUTH_SPREAD_M = 1.45, 0.3
 _EARSHOT_M = 7.0  # farther off, the direct sound of a voice is mostly lost in an ordinary room's echoes
 _ECHO_M_PER_M = 0.0005  # the error that echoes add to a path, for each metre of it
 _RADIUS_PER_SPREAD = 1.3  # the circle that holds 80%, against the root mean square miss
-_ROUND_A_BAR_M, _ROUND_THE_REST_M = 4.0, 1.0  # what is drawn where the room is not given
+_ROUND_A_BAR_M, _ROUND_THE_REST_M = 4.0, 3.0  # what is drawn where the room is not given
 
 
 class Coverage(BaseModel):

@@ -1,11 +1,12 @@
 """Two ways of gathering evidence over time: one for a source that moves, and one for a source that stays."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from ssde_live.core.frames.frame import Floats
+from ssde_live.core.frames.frame import FRAME_S, Floats
 from ssde_live.core.position.correlation import BLOCK_S, BLOCKS, Doubles
 from ssde_live.core.position.grid import Grid
 
@@ -20,7 +21,7 @@ _LOST_AFTER_BLOCKS = 12
 _FINEST_SQUARE_M, _MOST_SQUARES = 0.18, 44  # along a side of the floor plan
 
 _MOST_PLACES = 4
-_KEPT_PER_S = 0.85
+_KEPT = 0.9  # of a place's total, each second that it is heard again
 _SAME_PLACE = 0.08  # the correlations of unrelated places agree by 0 ± 0.03
 
 
@@ -128,7 +129,10 @@ class Stay:
     """Pair x lag: the correlations of all that was lately heard from this place."""
     agreement: float
     """How alike its parts are: 0 for a walker, and towards 1 for a loudspeaker in a quiet room."""
+    is_known: bool
+    """Earlier frames came from here too."""
     is_new: bool
+    """It is not known, and no frame that overlaps this one has said so."""
 
 
 class Stays:
@@ -139,28 +143,36 @@ class Stays:
 
     def __init__(self) -> None:
         self._totals: list[Floats] = []  # the latest first
+        # Overlapping frames agree by the sound that they share, so a frame is kept only once it is past.
+        self._next_totals: list[Floats] = []
+        self._next_s = -math.inf
 
     def forget(self) -> None:
-        self._totals.clear()
+        self._totals, self._next_totals, self._next_s = [], [], -math.inf
 
-    def add(self, blocks: Floats, hop_s: float) -> Stay:
+    def add(self, blocks: Floats, offset_s: float) -> Stay:
+        is_fresh = offset_s > self._next_s - 0.001
+        if is_fresh:
+            self._totals = self._next_totals
         total = blocks.sum(axis=0)
-        scales = 1 / (np.sqrt(np.vecdot(total, total))[:, None] + np.float32(1e-20))
-        parts = (blocks * scales).reshape(BLOCKS, -1)
-        products = parts @ parts.T
-        own = products.trace()
-        agreement = float(
-            (products.sum() - own) / (np.sqrt(products.diagonal()).sum() ** 2 - 0.9 * own + 1e-20)
-        )
-        # Overlapping frames would agree by their shared sound, so only the new blocks are compared and kept.
-        fresh = total if hop_s > 1 - BLOCK_S / 2 else blocks[-max(round(hop_s / BLOCK_S), 1) :].sum(axis=0)
-        likeness = [_likeness(fresh, earlier) for earlier in self._totals]
-        is_new = max(likeness, default=0) < _SAME_PLACE
-        if not is_new:
+        agreement = _agreement(blocks, total)
+        others = list(self._totals)
+        likeness = [_likeness(total, earlier) for earlier in others]
+        is_known = max(likeness, default=0) >= _SAME_PLACE
+        if is_known:
             agreement = max(agreement, *likeness)
-            total = self._totals.pop(int(np.argmax(likeness))) * _KEPT_PER_S**hop_s + total * hop_s
-        self._totals = [total, *self._totals[: _MOST_PLACES - 1]]
-        return Stay(total, agreement, is_new)
+            total += _KEPT * others.pop(int(np.argmax(likeness)))
+        if is_fresh:
+            self._next_totals, self._next_s = [total, *others[: _MOST_PLACES - 1]], offset_s + FRAME_S
+        return Stay(total, agreement, is_known, is_fresh and not is_known)
+
+
+def _agreement(blocks: Floats, total: Floats) -> float:
+    """The mean correlation of one block with another, by their sizes. It is 0 if one holds all the sound."""
+    parts = (blocks / (np.sqrt(np.vecdot(total, total))[:, None] + np.float32(1e-20))).reshape(BLOCKS, -1)
+    products = parts @ parts.T
+    own = products.trace()
+    return float((products.sum() - own) / (np.sqrt(products.diagonal()).sum() ** 2 - 0.9 * own + 1e-20))
 
 
 def _likeness(one: Floats, other: Floats) -> float:

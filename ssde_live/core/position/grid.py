@@ -5,21 +5,27 @@ and their number is bounded however large the room is.
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssde_live.core.distance.belief import Belief
 from ssde_live.core.frames.frame import Floats
 from ssde_live.core.position.correlation import LAG_BIN_M, Doubles, lag_bins, lag_reach
 from ssde_live.core.position.layout import Layout
 
+Cells = NDArray[np.intp]
+
 _MOST_SPOTS = 2400
-_RANGE_M = 7.0  # past the microphones, where the room is not given
+_RANGE_M = 4.0, 7.0  # where the room is not given: past microphones that stand apart, and past a bar or line
 _RANGE_STEP = 0.2  # of the range, at most
 # Height: its share of sounds. Most come from a mouth; steps, knocks and glass need not.
 _FROM_THE_FLOOR = {0.2: 0.06, 0.7: 0.08, 1.15: 0.28, 1.5: 0.4, 1.85: 0.14, 2.4: 0.04}
 _FROM_THE_MICROPHONES = {-1.2: 0.05, -0.5: 0.17, 0.0: 0.45, 0.5: 0.17, 1.2: 0.11, 2.2: 0.05}
 _LEVEL_SHARE, _LEVEL_SPREAD_M = 0.4, 0.1  # a bar is usually put up level with what it listens to
+_HEARD_SPREAD, _TAILS = 0.35, 6  # in log distance, as Student's t: a talker who turns away reads far
+_WIDEST_HEARD_SPREAD = 0.75  # past this the network is guessing, as for a clap
 _CHANCE = 0.03  # the least likelihood of a lag, so that no one pair can rule a place out
 
 
@@ -37,11 +43,13 @@ class Grid:
         self.spot_prior = _shares(self._sizes_m.prod(axis=1) * _density(layout, self.spots_m))
         heights_m, self._height_spreads_m, shares = _heights(layout)
         self.height_prior = _shares(shares)
-        self.prior: Floats = np.outer(self.height_prior, self.spot_prior).ravel()
+        self.log_prior: Floats = np.log(np.outer(self.height_prior, self.spot_prior).ravel())
         self.cells_m = np.column_stack(
             [np.tile(self.spots_m, (len(heights_m), 1)), heights_m.repeat(len(spots))]
         )
         paths_m = layout.paths_m(self.cells_m).T
+        mouths_m = paths_m.reshape(len(paths_m), len(heights_m), -1)[:, shares.argmax()]
+        self._log_paths = np.log(mouths_m + 0.01).astype(np.float32)
         self.arrivals_m: Floats = np.ascontiguousarray(paths_m - paths_m.mean(axis=0), np.float32)
         """Microphone x cell: the path to each, less their mean."""
         self.bins = lag_bins(self.arrivals_m[layout.first] - self.arrivals_m[layout.second], self.reach)
@@ -63,13 +71,28 @@ class Grid:
             scores += table.take(bins, axis=0)
         return scores
 
+    def suiting(self, heard: Mapping[int, Belief]) -> Floats:
+        """How well each spot suits the distances that the network heard, by microphone.
+
+        Only their ratios count, since the room's scale is not known. Microphones close together hear none.
+        """
+        heard = {row: belief for row, belief in heard.items() if belief.spread < _WIDEST_HEARD_SPREAD}
+        if len(heard) < 2 or self.layout.is_compact:
+            return np.ones_like(self.spot_prior)
+        misses = self._log_paths[list(heard)] - np.array(
+            [[each.log_m] for each in heard.values()], np.float32
+        )
+        misses -= misses.mean(axis=0)
+        likelihoods: Floats = (1 + (misses**2).sum(axis=0) / (2 * _TAILS * _HEARD_SPREAD**2)) ** -_TAILS
+        return likelihoods
+
     def covering(self, places_m: Doubles) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """The spot nearest to each place on the floor plan, and whether it reaches that far."""
         nearest = (np.vecdot(self.spots_m, self.spots_m) - 2 * places_m @ self.spots_m.T).argmin(axis=1)
         apart_m = np.linalg.norm(places_m - self.spots_m[nearest], axis=1)
         return nearest, apart_m <= np.linalg.norm(self._sizes_m[nearest], axis=1) / 2
 
-    def axes_m(self, cells: NDArray[np.intp]) -> Doubles:
+    def axes_m(self, cells: Cells) -> Doubles:
         """Cell x xyz x axis: a standard deviation of each cell outwards, sideways and upwards."""
         heights, spots = np.divmod(cells, len(self.spots_m))
         outwards, sizes_m = self._outwards[spots], self._sizes_m[spots] / 2
@@ -84,7 +107,11 @@ def _spots(layout: Layout, step_m: float) -> Doubles:
     """Rows of x, y, the outward direction, and the size outwards and sideways."""
     centre_m, room_m = layout.centre_m[:2], layout.room_m
     inner_m = float(np.linalg.norm(layout.microphones_m[:, :2] - centre_m, axis=1).max())
-    outer_m = math.hypot(*np.maximum(centre_m, room_m[:2] - centre_m)) if room_m else inner_m + _RANGE_M
+    outer_m = (
+        math.hypot(*np.maximum(centre_m, room_m[:2] - centre_m))
+        if room_m
+        else inner_m + _RANGE_M[layout.is_compact or layout.is_line]
+    )
     rings = []
     edge_m = 0.2 if layout.is_compact else 0.0
     while edge_m < outer_m:
@@ -112,7 +139,7 @@ def _density(layout: Layout, spots_m: Doubles) -> Doubles:
     if not (layout.room_m or layout.is_compact or layout.is_line):
         # Such microphones are mostly on the walls, and what seems to come from behind a wall is an echo.
         outside_m = np.linalg.norm(spots_m - spots_m.clip(flat_m.min(axis=0), flat_m.max(axis=0)), axis=1)
-        density *= np.interp(outside_m, [0, 0.3, 1.5, 5], [1, 0.5, 0.15, 0.03])
+        density *= np.interp(outside_m, [0, 0.2, 0.8, 2], [1, 0.6, 0.04, 0.01])
     return density
 
 

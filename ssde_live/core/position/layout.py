@@ -59,6 +59,8 @@ class Layout:
         self.centre_m: Doubles = self.microphones_m.mean(axis=0)
         self.first, self.second = np.triu_indices(len(self.channels), 1)
         """Of each pair."""
+        self.pairing = np.eye(len(self.channels))[self.first] - np.eye(len(self.channels))[self.second]
+        """Pair x microphone: it turns paths into path differences."""
         self.spacings_m = np.linalg.norm(
             self.microphones_m[self.first] - self.microphones_m[self.second], axis=1
         )

@@ -102,6 +102,10 @@ class Scales:
         if self._unfitted_s[channel] >= _REFIT_S:
             self._calibrations[channel], self._unfitted_s[channel] = self._fit(channel), 0
 
+    def forget(self, channel: int) -> None:
+        self.bands.pop(channel, None)
+        self._calibrations.pop(channel, None)
+
     def _fit(self, channel: int) -> Calibration | None:
         bands = [band for band in self.bands[channel].values() if band.seconds >= _LEAST_BAND_S]
         if sum(band.seconds for band in bands) < _LEAST_SOUND_S:
@@ -136,7 +140,7 @@ class Survey:
         by_shift[np.arange(len(channels)), [self._rows[channel] for channel in channels]] = -directions
         slopes = by_shift.reshape(len(channels), -1)
         by_source = directions * _SOURCE_SPREADS_M
-        doubt = arrivals.covariance + by_source @ by_source.T + _ECHO_SPREAD_M**2 * np.eye(len(channels))
+        doubt = arrivals.covariance(_ECHO_SPREAD_M) + by_source @ by_source.T
         information = np.linalg.inv(doubt + slopes @ self._covariance @ slopes.T)
         misses_m = arrivals.paths_m - paths_m + paths_m.mean()
         if misses_m @ information @ misses_m > _MOST_MISFIT**2 * (len(channels) - 3):

@@ -14,12 +14,13 @@ from ssde_live.core.frames.frame import FRAME_S, Frame
 from ssde_live.core.position.cloud import Cloud
 from ssde_live.core.position.correlation import Doubles
 from ssde_live.core.position.fix import Fix, belief_of
+from ssde_live.core.position.grid import Grid
 from ssde_live.core.position.layout import Layout, Point
 from ssde_live.core.position.learning import LearnedLayout, Scales, Survey
 from ssde_live.core.position.multilateration import POINTS, resample
 from ssde_live.core.position.search import Search
 from ssde_live.core.position.tracks import Sighting, Track, Tracks
-from ssde_live.core.position.wiring import Wiring
+from ssde_live.core.position.wiring import DeadInputs, Wiring
 
 WIDEST_RADIUS_M = 2.5
 WIDEST_BEARING_DEG = 30.0
@@ -27,6 +28,7 @@ WIDEST_BEARING_DEG = 30.0
 _LEAST_RADIUS_M = 0.05  # a head is no point
 _LEAST_SPREAD = 0.015  # of log distance, for the same reason
 _SURE_SHARE, _SURE_SPREAD = 0.85, 0.1
+_LEAST_SCORE = 0.8  # for each pair: unrelated sounds reach this by chance
 _LEAST_CLOSING_M_PER_S = 0.2
 _MOST_SEARCHES = 3  # one is kept for each set of working inputs
 
@@ -51,24 +53,21 @@ class Locator:
         self._tracks = Tracks()
         self._searches: dict[tuple[int, ...], tuple[Search, Wiring]] = {}
         self._wiring: Wiring | None = None
-        self._dead: list[int] = []
+        self._dead = DeadInputs()
         self._hop_s = FRAME_S
 
     @property
     def fault(self) -> str | None:
         """What is wrong with the inputs or their coordinates, and the fix."""
-        if self._wiring and self._wiring.fault:
-            return self._wiring.fault
-        if self._dead:
-            return (
-                f"No sound comes from input {' or '.join(map(str, self._dead))}, so positions are "
-                "found without it. Check its cable, its gain and its phantom power."
-            )
-        return None
+        return (self._wiring and self._wiring.fault) or self._dead.fault
 
     def calibration(self, channel: int) -> Calibration | None:
         """The input's self-calibration, once enough has been heard."""
         return self._scales.calibration(channel)
+
+    def forget_calibration(self, channel: int) -> None:
+        """For an input whose microphone has been moved."""
+        self._scales.forget(channel)
 
     def learned(self) -> LearnedLayout:
         refined_m = self._survey.microphones_m(list(self._positions_m)).round(4).tolist()
@@ -90,8 +89,8 @@ class Locator:
         placed = {channel: frames[channel] for channel in self._positions_m if channel in frames}
         if len(placed) < 2 or not any(frame.gating.passed for frame in placed.values()):
             return None
-        self._dead = [channel for channel, frame in placed.items() if frame.fault == "dead"]
-        channels = [channel for channel in placed if channel not in self._dead]
+        self._dead.update(placed)
+        channels = [channel for channel in placed if channel not in self._dead.channels]
         if len(channels) < 2:
             return None
         search, self._wiring = self._search(channels)
@@ -99,24 +98,27 @@ class Locator:
         self._hop_s = frame.hop_s
         microphones_m = self._survey.microphones_m(channels)
         samples = np.stack([placed[channel].samples for channel in channels])
-        finding = search.find(samples, microphones_m, frame.offset_s, frame.hop_s)
+        estimates = {
+            row: each for row, channel in enumerate(channels) if (each := readings[channel].estimate)
+        }
+        heard = {row: belief_of(each) for row, each in estimates.items()}
+        finding = search.find(samples, microphones_m, heard, frame.offset_s, frame.hop_s)
         is_trusted = self._wiring.trusts(finding, samples)
         if self._wiring.fault:
             return None
 
-        # While a fault is only suspected, the sound is as likely to be anywhere as where it was found.
-        strays_m = (
-            finding.strays_m if is_trusted else search.grid.cells_m[resample(search.grid.prior, POINTS)]
+        cloud = Cloud(
+            finding.points_m, finding.strays_m if is_trusted else _anywhere_m(search.grid), microphones_m
         )
-        cloud = Cloud(finding.points_m, strays_m, microphones_m)
+        is_sure = cloud.peak_share >= _SURE_SHARE
+        if not is_sure and finding.score < _LEAST_SCORE * len(search.grid.layout.first):
+            return None
         distances = {
             channel: Belief(belief.log_m, math.hypot(belief.spread, _LEAST_SPREAD))
             for channel, belief in zip(channels, cloud.distances(), strict=True)
         }
-        is_sure = cloud.peak_share >= _SURE_SHARE
         is_measured = max(belief.spread for belief in distances.values()) < _SURE_SPREAD
-        estimates = {row: readings[channel].estimate for row, channel in enumerate(channels)}
-        if not is_measured and (heard := {row: belief_of(each) for row, each in estimates.items() if each}):
+        if heard and not is_measured:
             cloud.weigh(heard)
         place_m = cloud.place_m()
         if is_sure and is_measured and len(channels) > 3 and not search.grid.layout.is_compact:
@@ -125,7 +127,7 @@ class Locator:
             frame.offset_s, place_m[:2], cloud.floor_covariance(place_m), finding.velocity_m_per_s
         )
         track = self._tracks.assign(sighting, is_sure=is_sure)
-        return self._fix(cloud, place_m, channels, distances, track)
+        return self._fix(search.grid.layout, cloud, place_m, distances, track)
 
     def teach(self, fix: Fix, readings: Mapping[int, Reading]) -> None:
         """Lets the latest moment's sure distances calibrate the inputs. Call it for a person's speech."""
@@ -146,12 +148,13 @@ class Locator:
 
     def _fix(
         self,
+        layout: Layout,
         cloud: Cloud,
         place_m: Doubles,
-        channels: list[int],
         distances: dict[int, Belief],
         track: Track | None,
     ) -> Fix:
+        channels = layout.channels
         bearing_deg, doubt_deg = cloud.bearing_deg(np.mean(list(self._positions_m.values()), axis=0))
         nearest = cloud.nearest()
         fix = Fix(
@@ -161,14 +164,14 @@ class Locator:
             distances=distances,
         )
         radius_m = math.hypot(cloud.radius_m(place_m), _LEAST_RADIUS_M)
-        if radius_m > WIDEST_RADIUS_M:
+        if radius_m > WIDEST_RADIUS_M or (layout.is_compact and fix.bearing_deg is None):
             return fix
         x, y, z = place_m.tolist()
         fix = replace(fix, position_m=(x, y, z), radius_m=radius_m)
         if track is None:
             return fix
         velocity = track.velocity_m_per_s()
-        towards_m = self._survey.microphones_m(channels) - place_m
+        towards_m = layout.microphones_m - place_m
         closing = towards_m[:, :2] @ velocity / (np.linalg.norm(towards_m, axis=1) + 1e-6)
         closing[abs(closing) < _LEAST_CLOSING_M_PER_S] = 0
         return replace(
@@ -176,3 +179,8 @@ class Locator:
             velocity_m_per_s=(float(velocity[0]), float(velocity[1])),
             closing_m_per_s=dict(zip(channels, closing.tolist(), strict=True)),
         )
+
+
+def _anywhere_m(grid: Grid) -> Doubles:
+    """Strays for a place that is under suspicion: one chance in three that the sound was anywhere else."""
+    return grid.cells_m[resample(np.exp(grid.log_prior), POINTS // 2)]

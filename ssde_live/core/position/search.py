@@ -1,17 +1,19 @@
 """Finds the place of one frame's sound, with the microphones that are working."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from ssde_live.core.distance.belief import Belief
 from ssde_live.core.frames.frame import Floats
 from ssde_live.core.position import correlation, weights
 from ssde_live.core.position.correlation import BLOCK_S, BLOCKS, Doubles
 from ssde_live.core.position.following import PathFilter, Stay, Stays
-from ssde_live.core.position.grid import Grid
+from ssde_live.core.position.grid import Cells, Grid
 from ssde_live.core.position.layout import ROUGH_TAPE_M, Layout
-from ssde_live.core.position.multilateration import DRAWS, POINTS, Arrivals, resample, solve
+from ssde_live.core.position.multilateration import DRAWS, POINTS, Arrivals, Multilateration, resample
 from ssde_live.core.position.onsets import onsets
 from ssde_live.core.position.perceptron import Perceptron
 
@@ -20,12 +22,16 @@ _ONSETS, _LAGS = Perceptron.from_text(weights.ONSETS), Perceptron.from_text(weig
 _WORKING_BYTES = 8 << 20
 
 # These were chosen in simulated rooms.
-_BLOCK_TRUST, _STAY_TRUST, _PATH_TRUST = 0.8, 0.8, 0.8  # pairs share microphones, so their evidence overlaps
+_HEIGHT_KEPT = 0.7  # from one frame to the next
+_DRAWN_CELLS, _PEAK_SLACKS = 96, 2.5
+_TRUST, _STAY_TRUST, _PATH_TRUST = 0.9, 0.9, 0.7  # pairs share microphones, so their evidence overlaps
 _WALKING, _STILL = 0.05, 0.3  # a stay's agreement
 _MOST_STILLNESS = 0.95
-_BLUR_S, _BLUR_PER_SLACK = 0.1, 0.3  # a block's sound may be from early or late in it
+_BLUR_S, _BLUR_PER_SLACK = 0.12, 0.35  # a block's sound may be from early or late in it
+_BLUR_PER_MISFIT = 0.6  # pairs that favour other lags hear echoes, which may bend the peak too
 _PEAK_WIDTH_M = 0.012  # divided by a peak's height, this is the standard error of its path difference
-_CHANCE_HEIGHT = 3.0
+_CHANCE_HEIGHT = 3.5
+_SHORTEST_BAR_M = 0.35  # a smaller array tells no range, however well it is measured
 _ROUGH_LOG_ODDS = -3.0  # that a bar was measured as roughly as a room
 
 
@@ -54,80 +60,97 @@ class Search:
         np.empty(_WORKING_BYTES, np.uint8)
         self.grid = Grid(layout)
         self._path, self._stays = PathFilter(self.grid), Stays()
+        self._earlier: Arrivals | None = None
+        self._heights = np.ones_like(self.grid.height_prior)
         self._polarities = np.ones(len(layout.first))
         self._rough_log_odds = _ROUGH_LOG_ODDS
 
     def forget(self) -> None:
         self._path.forget()
         self._stays.forget()
+        self._heights.fill(1)
 
-    def find(self, samples: Floats, microphones_m: Doubles, offset_s: float, hop_s: float) -> Finding:
-        """`samples` is microphone x sample. `microphones_m` are the layout's, as refined."""
+    def find(
+        self,
+        samples: Floats,
+        microphones_m: Doubles,
+        heard: Mapping[int, Belief],
+        offset_s: float,
+        hop_s: float,
+    ) -> Finding:
+        """`samples` is microphone x sample, `microphones_m` are as refined, and `heard` is the network's."""
         grid = self.grid
         waveforms = onsets(samples, _ONSETS)
         blocks = correlation.correlate(waveforms, grid.reach)
-        stay = self._stays.add(blocks, hop_s)
-        tables = grid.tables(
-            correlation.lag_likelihoods(
-                correlation.lag_features(blocks, stay.total, waveforms, samples), _LAGS
-            )
-        )
+        stay = self._stays.add(blocks, offset_s)
+        features = correlation.lag_features(blocks, stay.total, waveforms, samples)
+        tables = grid.tables(correlation.lag_likelihoods(features, _LAGS))
         scores = np.ascontiguousarray(grid.scores(tables).T)
-        best, ceilings = scores.max(axis=1), tables.max(axis=1).sum(axis=0)
-        scores -= best[:, None]
-        scores *= min(1, 4 / len(samples))
-
-        likelihoods = _exp(_BLOCK_TRUST * scores[:BLOCKS]).reshape(BLOCKS, len(grid.height_prior), -1)
+        best = scores.max(axis=1)
         anchor = _anchor(best[:BLOCKS])
-        others, velocity_m_per_s = self._path.smooth(grid.height_prior @ likelihoods, offset_s, anchor)
         stillness = _MOST_STILLNESS * min(max((stay.agreement - _WALKING) / (_STILL - _WALKING), 0), 1)
-        moving = np.log(others)
-        moving = (_BLOCK_TRUST * scores[anchor].reshape(-1, len(moving)) + moving).ravel()
-        mixed = (1 - stillness) * _PATH_TRUST * moving + stillness * _STAY_TRUST * scores[BLOCKS]
-        posterior = _exp(mixed - mixed.max()) * grid.prior
-        posterior /= posterior.sum()
+        scores -= best[:, None]
+        posterior, velocity_m_per_s = self._posterior(scores, anchor, stillness, offset_s)
+        peak, strays = self._peak((posterior * grid.suiting(heard)).ravel())
 
-        # The peak is what lies near the likeliest cell in its delays, however far that is across the floor.
-        likely = np.flatnonzero(posterior > 1e-4 * posterior.max())
-        top = (posterior / np.sqrt(grid.prior)).argmax()
-        is_near = np.abs(grid.arrivals_m - grid.arrivals_m[:, top, None]).max(axis=0) < 2.5 * grid.slack_m
-        peak, elsewhere = likely[is_near[likely]], likely[~is_near[likely]]
-        heard = stillness * blocks.sum(axis=0) + (1 - stillness) * blocks[anchor]
-        arrivals = self._arrivals(
-            correlation.standardised(heard), grid.arrivals_m.take(peak, axis=1), posterior[peak]
-        )
-        points_m = self._solve(np.flatnonzero(is_near), arrivals, microphones_m, hop_s)
-
-        share = max(float(posterior[peak].sum()), 0.25)
-        strays = (
-            resample(posterior[elsewhere], round(POINTS * (1 - share) / share))
-            if len(elsewhere)
-            else elsewhere
-        )
-        velocity_m_per_s *= 1 - stillness
-        to_middle_m = np.append(velocity_m_per_s, 0) * ((BLOCKS - 1) / 2 - anchor) * BLOCK_S
-        blur_m = math.hypot(
-            _BLUR_S * math.hypot(*velocity_m_per_s), _BLUR_PER_SLACK * grid.slack_m * (1 - stillness)
-        )
+        summed = stillness * blocks.sum(axis=0) + (1 - stillness) * blocks[anchor]
+        arrivals = self._arrivals(correlation.standardised(summed), grid.arrivals_m.take(peak, axis=1))
+        if self._earlier and stay.is_known:
+            arrivals = arrivals.joined(self._earlier, hop_s)
+        self._earlier = arrivals
+        points_m = self._solve(arrivals, microphones_m, hop_s)
+        points_m[:, :2] += velocity_m_per_s * ((BLOCKS - 1) / 2 - anchor) * BLOCK_S  # to the frame's middle
         row = BLOCKS if best[BLOCKS] >= best[anchor] else anchor
+        misfit = float(tables[..., row].max(axis=1).sum() - best[row])
+        slacks = math.hypot(_BLUR_PER_SLACK * (1 - stillness), _BLUR_PER_MISFIT * misfit / len(tables))
+        blur_m = math.hypot(*_BLUR_S * velocity_m_per_s, slacks * grid.slack_m)
+        points_m[:, :2] += blur_m * DRAWS[::-1, :2, 0]
         return Finding(
-            points_m=points_m + to_middle_m + blur_m * _SCATTER,
-            strays_m=grid.cells_m[elsewhere[strays]],
+            points_m=points_m,
+            strays_m=grid.cells_m[np.resize(strays, min(POINTS * len(strays) // len(peak), 3 * POINTS))],
             arrivals=arrivals,
             velocity_m_per_s=velocity_m_per_s,
             stay=stay,
             tables=tables[..., BLOCKS],
             score=float(best[row]),
-            misfit=float(ceilings[row] - best[row]),
+            misfit=misfit,
         )
 
-    def _arrivals(self, scores: Floats, peak_m: Floats, shares: Floats) -> Arrivals:
+    def _posterior(
+        self, scores: Floats, anchor: int, stillness: float, offset_s: float
+    ) -> tuple[Floats, Doubles]:
+        """Each cell's weight, between what it is for a walker in block `anchor` and for a still source."""
+        grid = self.grid
+        scores = scores.reshape(len(scores), len(grid.height_prior), -1)
+        scores *= _TRUST * min(1, 4 / len(grid.layout.channels))
+        heights = grid.height_prior * self._heights
+        others, velocity_m_per_s = self._path.smooth(heights @ _exp(scores[:BLOCKS]), offset_s, anchor)
+        walking = scores[anchor] + np.log(others)
+        mixed = (1 - stillness) * _PATH_TRUST * walking + stillness * _STAY_TRUST * scores[BLOCKS]
+        posterior = _exp(mixed - mixed.max()) * grid.spot_prior * heights[:, None]
+        by_height = posterior.sum(axis=1)
+        self._heights = _HEIGHT_KEPT * by_height / by_height.sum() / grid.height_prior + 1 - _HEIGHT_KEPT
+        return posterior, velocity_m_per_s * (1 - stillness)
+
+    def _peak(self, posterior: Floats) -> tuple[Cells, Cells]:
+        """Draws cells, and parts those of the heaviest peak from the strays.
+
+        A peak is what lies close in its delays, however far that stretches across the floor.
+        """
+        likely = np.flatnonzero(posterior > 1e-4 * posterior.max())
+        drawn = likely[resample(posterior[likely], _DRAWN_CELLS)]
+        arrivals = self.grid.arrivals_m.take(drawn, axis=1) / (_PEAK_SLACKS * self.grid.slack_m)
+        products = arrivals.T @ arrivals
+        squares = (products.diagonal() + products.diagonal()[:, None] - 2 * products) / len(arrivals)
+        is_near = squares[np.maximum(1 - squares, 0).sum(axis=1).argmax()] < 1
+        return drawn[is_near], drawn[~is_near]
+
+    def _arrivals(self, scores: Floats, peak_m: Floats) -> Arrivals:
         """Each pair's delay from its own peak or, if that is faint, from the cells that all pairs favour."""
         layout, slack_m = self.grid.layout, self.grid.slack_m
-        shares = shares / shares.sum()
         by_cell_m = peak_m[layout.first] - peak_m[layout.second]
-        rough_m = (by_cell_m @ shares).astype(float)
-        rough_variances = (by_cell_m - rough_m[:, None]) ** 2 @ shares + slack_m**2 / 4
+        rough_m = by_cell_m.mean(axis=1, dtype=float)
+        rough_variances = ((by_cell_m - rough_m[:, None]) ** 2).mean(axis=1) + slack_m**2 / 4
 
         lags, near = correlation.near_lags(scores, rough_m, slack_m + correlation.SAMPLE_M)
         # A microphone wired the other way round gives troughs in place of peaks.
@@ -141,15 +164,14 @@ class Search:
         variances = (_PEAK_WIDTH_M / np.maximum(heights, _CHANCE_HEIGHT)) ** 2 + by_chance * rough_variances
         return Arrivals.of_pairs(layout, differences_m, np.sqrt(variances))
 
-    def _solve(
-        self, cells: np.typing.NDArray[np.intp], arrivals: Arrivals, microphones_m: Doubles, hop_s: float
-    ) -> Doubles:
+    def _solve(self, arrivals: Arrivals, microphones_m: Doubles, hop_s: float) -> Doubles:
         """A bar gives a range only if it was measured to the millimetre. A bad fit says that it was not."""
         layout = self.grid.layout
-        fine = solve(self.grid, cells, arrivals, microphones_m, layout.tape_m)
-        if not layout.is_compact:
+        fit = Multilateration(self.grid, arrivals, microphones_m)
+        fine = fit.solve(layout.tape_m)
+        if not layout.is_compact or len(layout.channels) < 3 or layout.aperture_m < _SHORTEST_BAR_M:
             return fine.points_m
-        rough = solve(self.grid, cells, arrivals, microphones_m, min(ROUGH_TAPE_M, layout.aperture_m / 40))
+        rough = fit.solve(min(ROUGH_TAPE_M, layout.aperture_m / 40))
         evidence = rough.log_evidence - fine.log_evidence
         rough_share = (1 + math.tanh((self._rough_log_odds + evidence) / 2)) / 2
         self._rough_log_odds += min(evidence, 6) * hop_s / 4
@@ -157,7 +179,6 @@ class Search:
         return np.where(_SHUFFLED[:, None] < rough_share, rough.points_m, fine.points_m)
 
 
-_SCATTER = DRAWS[::-1, :, 0] * [1, 1, 0]
 _SHUFFLED = ((np.arange(POINTS // 2) + 0.5) * (math.sqrt(5) - 1) / 2 % 1).repeat(2)
 
 

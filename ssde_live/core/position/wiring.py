@@ -4,11 +4,13 @@ An echo can make one place fit badly, so each cause gathers evidence over many p
 A swap that only mirrors a symmetric layout changes no delay, and cannot be noticed.
 """
 
+from collections import defaultdict
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 
-from ssde_live.core.frames.frame import Floats
+from ssde_live.core.frames.frame import Floats, Frame
 from ssde_live.core.position.correlation import Doubles
 from ssde_live.core.position.grid import Grid
 from ssde_live.core.position.search import Finding
@@ -17,10 +19,41 @@ from ssde_live.core.position.search import Finding
 _SUSPECT_MISFIT = 0.5  # for each pair
 _BY_CHANCE = 1.5  # what a wrong cause may gain at any one place
 _DOUBTED, _NAMED = 4.0, 9.0
-_LEAST, _MOST = -3.0, 18.0
+_LEAST, _MOST = -8.0, 18.0
 _GOOD_FIT = 0.5
-_MISFIT_PER_SCORE = 0.7
+_MISFIT_PER_SCORE = 0.7  # and 1 for each pair, which noise and strong echoes reach
+_CLEAR_SNR_DB, _DEAD_AFTER_S = 15.0, 5.0
 _ALIKE, _SAME = 0.6, 0.9999  # correlations of two inputs' samples
+
+
+class DeadInputs:
+    """Those that give digital silence, or only their own hiss while the others hear a sound clearly."""
+
+    def __init__(self) -> None:
+        self.channels: list[int] = []
+        self._unheard_s: dict[int, float] = defaultdict(float)
+
+    @property
+    def fault(self) -> str | None:
+        if not self.channels:
+            return None
+        return (
+            f"No sound comes from input {' or '.join(map(str, self.channels))}, so positions do without it. "
+            "Check its cable, its gain and its phantom power."
+        )
+
+    def update(self, frames: Mapping[int, Frame]) -> None:
+        clear = sum(frame.gating.snr_db > _CLEAR_SNR_DB for frame in frames.values())
+        for channel, frame in frames.items():
+            if frame.gating.snr_db > 0:
+                self._unheard_s[channel] = 0
+            elif clear >= min(2, len(frames) - 1):  # one alone may be hearing a whisper
+                self._unheard_s[channel] += frame.hop_s
+        self.channels = [
+            channel
+            for channel, frame in frames.items()
+            if frame.fault == "dead" or self._unheard_s[channel] >= _DEAD_AFTER_S
+        ]
 
 
 class Wiring:
@@ -44,7 +77,7 @@ class Wiring:
         if finding.stay.is_new:
             self._earlier = np.clip(self._earlier + self._here, _LEAST, _MOST)
         if finding.misfit > _SUSPECT_MISFIT * len(layout.first) or self._earlier.max() > _DOUBTED:
-            other = finding.misfit - _MISFIT_PER_SCORE * finding.score
+            other = finding.misfit - _MISFIT_PER_SCORE * finding.score - len(layout.first)
             gains = np.append(self._swap_gains(finding.tables), other * 6 / max(len(layout.first), 6))
             self._here = gains - _BY_CHANCE * (self._earlier < _NAMED)
         else:
