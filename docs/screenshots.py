@@ -39,7 +39,7 @@ sources.Office = {file = "radio.wav", loop = true}
 zones.entrance = {source = "Shop", area_m = [[0, 0], [2, 0], [2, 1.5], [0, 1.5]]}
 zones.till = {source = "Shop", area_m = [[4, 2.8], [6, 2.8], [6, 4.5], [4, 4.5]]}
 zones.doorstep = {source = "Porch", under_m = 1.5}
-alerts."Someone at the till" = {zone = "till", kinds = ["speech"], cooldown_s = 30, notify = "WEBHOOK"}
+alerts."Someone at the till" = {zone = "till", kinds = ["speech"], cooldown_s = 10, notify = "WEBHOOK"}
 alerts."Break-in" = {kinds = ["glass", "bang"], hours = "22:00-06:00", notify = "WEBHOOK"}
 """
 
@@ -134,7 +134,7 @@ def several_sources(page, scratch, folder):
         webhook.status = 500
         for name in ("Start", "Send a test for Break-in", "Alerts", "Filter"):
             press(page, name)
-        page.get_by_text("a notification was not sent").wait_for()
+        page.get_by_text("A notification was not sent").wait_for()
         photograph(page, folder, "alerts")
 
 

@@ -24,7 +24,10 @@ class Source {
     this.channels = channels;
     this.layout = hello.layouts.find((each) => each.source === name && Object.keys(each.positions_m).length > 1);
     this.zones = hello.zones.filter(
-      (zone) => (zone.source ?? name) === name && channels.includes(zone.channel ?? channels[0]) && (!zone.area_m || this.layout),
+      (zone) =>
+        (zone.source ?? name) === name &&
+        channels.includes(zone.channel ?? channels[0]) &&
+        (!zone.area_m || this.layout),
     );
     // Each has atMs, by this page's clock because the box's may differ, and the eventId that it was the distance of.
     this.predictions = predictions;
@@ -111,13 +114,19 @@ export const box = {
   // What to call a microphone where those of all sources stand together.
   inputName(source, name) {
     if (!this.hasSeveralSources) return name;
-    return /^Channel \d+$/.test(name) && this.sources.get(source)?.channels.length === 1 ? source : `${name} (${source})`;
+    return /^Channel \d+$/.test(name) && this.sources.get(source)?.channels.length === 1
+      ? source
+      : `${name} (${source})`;
   },
 
   take(message) {
     if (message.type !== "hello") return this.sources.get(message.source)?.take(message);
     const sources = message.sources.map((each) => new Source(each, message, this.sources.get(each.name)?.predictions));
-    Object.assign(this, { hello: message, lostBecause: null, sources: new Map(sources.map((each) => [each.name, each])) });
+    Object.assign(this, {
+      hello: message,
+      lostBecause: null,
+      sources: new Map(sources.map((each) => [each.name, each])),
+    });
   },
 
   lose(reason) {

@@ -55,7 +55,10 @@ export async function connect(offeredToken, handlers) {
   };
   hangUp = end;
 
-  const refusal = await api("GET", "api/pause", null, SILENCE_MS).then(() => null, (error) => error);
+  const refusal = await api("GET", "api/pause", null, SILENCE_MS).then(
+    () => null,
+    (error) => error,
+  );
   if (isOver) return;
   if (refusal) return refusal.status === 401 ? handlers.onLocked() : retry(refusal.message);
   handlers.onAdmitted();
@@ -74,4 +77,8 @@ export async function connect(offeredToken, handlers) {
 }
 
 // A browser hides why a WebSocket was refused. A POST carries the same Origin header, and this one changes nothing.
-const whyNoSocket = () => api("POST", "ws").then(() => NO_ANSWER, (error) => error.message);
+const whyNoSocket = () =>
+  api("POST", "ws").then(
+    () => NO_ANSWER,
+    (error) => error.message,
+  );

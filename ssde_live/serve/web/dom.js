@@ -18,7 +18,11 @@ export const badge = (channel) => html("span", { class: `badge ${series(channel)
 
 // A button that cannot be pressed is not `disabled`, which would throw the keyboard's focus out.
 export const button = (text, onclick, { isOff = false, ...attributes } = {}) =>
-  html("button", { type: "button", onclick: isOff ? null : onclick, "aria-disabled": isOff && "true", ...attributes }, text);
+  html(
+    "button",
+    { type: "button", onclick: isOff ? null : onclick, "aria-disabled": isOff && "true", ...attributes },
+    text,
+  );
 
 // Makes the parent hold these children, and touches only what differs. So the focus, a selection and a tap under way
 // all outlast a redraw, and a screen reader does not repeat itself. `data-key` keeps an element with its item.
@@ -50,7 +54,8 @@ function update(old, node) {
 
 function set(element, name, value) {
   if (name.startsWith("on")) element[name] = value;
-  else if (name === "style") element.style.cssText = value; // the content security policy forbids the attribute
+  else if (name === "style")
+    element.style.cssText = value; // the content security policy forbids the attribute
   else element.setAttribute(name, value);
 }
 

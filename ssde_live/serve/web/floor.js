@@ -16,7 +16,9 @@ export class Floor {
     const cornersM = this.roomM
       ? [[0, 0], this.roomM]
       : [
-          ...Object.values(this.microphonesM).flatMap(([x, y]) => [-OPEN_FLOOR_M, OPEN_FLOOR_M].map((by) => [x + by, y + by])),
+          ...Object.values(this.microphonesM).flatMap(([x, y]) =>
+            [-OPEN_FLOOR_M, OPEN_FLOOR_M].map((by) => [x + by, y + by]),
+          ),
           ...zones.flatMap((zone) => zone.area_m ?? []),
           ...placesM,
         ];
@@ -56,7 +58,9 @@ export class Floor {
   // The whole picture. `under` lies beneath the zones and `over` above them, both cut off at the walls.
   parts({ under, over, occupied }) {
     const clipId = `${this.chart.id}-walls`;
-    const zones = this.zones.map((zone) => svg("g", { class: `zone ${occupied.includes(zone.name) ? "occupied" : ""}` }, this.#zone(zone)));
+    const zones = this.zones.map((zone) =>
+      svg("g", { class: `zone ${occupied.includes(zone.name) ? "occupied" : ""}` }, this.#zone(zone)),
+    );
     return [
       svg("clipPath", { id: clipId }, svg("rect", this.frame)),
       svg("rect", { class: "floor", ...this.frame }),
@@ -92,7 +96,10 @@ export class Floor {
   #zone(zone) {
     if (!zone.area_m) {
       const centreM = this.microphonesM[zone.channel]; // a band from whichever microphone is nearest has no one place
-      return centreM && [zone.over_m, zone.under_m].filter(Boolean).map((edgeM) => this.circle(centreM, edgeM * this.pxPerM, "edge"));
+      return (
+        centreM &&
+        [zone.over_m, zone.under_m].filter(Boolean).map((edgeM) => this.circle(centreM, edgeM * this.pxPerM, "edge"))
+      );
     }
     const corners = zone.area_m.map((cornerM) => this.px(cornerM));
     const [x, y] = [0, 1].map((axis) => corners.reduce((sum, each) => sum + each[axis], 0) / corners.length);

@@ -24,8 +24,10 @@ function onMessage(message) {
   box.take(message);
   if (message.type === "hello") introduce(message);
   if (message.type === "alert") announce(message);
-  if (message.type === "alert" || message.type === "event") noteForHistory(message);
-  if (message.type === "event") noteForPlan(message);
+  if (message.type === "alert" || message.type === "event") {
+    noteForHistory(message);
+    noteForPlan(message);
+  }
   if (message.type === "hello" || box.isPaused !== wasPaused) poll();
   redrawSoon();
 }
@@ -65,7 +67,8 @@ function drawPanels() {
 }
 
 byId("not-started").remove();
-for (const each of document.querySelectorAll("dialog [data-closes]")) each.onclick = () => each.closest("dialog").close();
+for (const each of document.querySelectorAll("dialog [data-closes]"))
+  each.onclick = () => each.closest("dialog").close();
 onRedraw(drawNotices, drawPause, drawPanels);
 setInterval(poll, POLL_MS);
 document.addEventListener("visibilitychange", poll);

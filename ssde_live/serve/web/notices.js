@@ -19,7 +19,10 @@ export function drawNotices() {
   show(byId("condition"), pill(...condition()));
   const lost = ["bad", "No connection.", `${box.lostBecause} Trying again…`];
   const notices = [...(box.lostBecause ? [lost] : [...inputFaults(), ...boxFaults()]), ...pauseNotices()];
-  show(byId("notices"), notices.map(([tone, title, text]) => html("p", { class: `notice ${tone}` }, html("b", {}, title), ` ${text}`)));
+  show(
+    byId("notices"),
+    notices.map(([tone, title, text]) => html("p", { class: `notice ${tone}` }, html("b", {}, title), ` ${text}`)),
+  );
   show(byId("alert"), unseenAlerts > 0 && alertBanner(latestAlert));
 }
 
@@ -28,8 +31,11 @@ function condition() {
   if (box.isPaused) return ["Paused", "warn"];
   const worst = worstOf(box.statuses);
   if (!worst) return ["Connecting"];
-  const listening = [...box.sources.values()].filter((each) => worstOf([...each.statuses.values()])?.state === "listening");
-  if (worst.state !== "listening" && listening.length) return [`${listening.length} of ${box.sources.size} listening`, "warn"];
+  const listening = [...box.sources.values()].filter(
+    (each) => worstOf([...each.statuses.values()])?.state === "listening",
+  );
+  if (worst.state !== "listening" && listening.length)
+    return [`${listening.length} of ${box.sources.size} listening`, "warn"];
   return [stateName(worst.state), stateTone(worst.state)];
 }
 
@@ -46,7 +52,11 @@ function alertBanner(alert) {
       "div",
       {},
       html("p", {}, html("b", {}, `${alert.alert}:`), ` ${alert.text}`),
-      html("p", { class: "muted small" }, dotted(dayAndTime(alert.time), box.hasSeveralSources && alert.source, earlier)),
+      html(
+        "p",
+        { class: "muted small" },
+        dotted(dayAndTime(alert.time), box.hasSeveralSources && alert.source, earlier),
+      ),
     ),
     html("div", { class: "actions" }, button("All alerts", showAlerts, { class: "quiet" }), button("Dismiss", dismiss)),
   );
@@ -62,11 +72,26 @@ function inputFaults() {
       text,
     ]);
   return [
-    ...gathered((each) => each.detail, (all) => [stateTone(all[0].state), `${inputs(all)}:`]),
-    ...gathered((each) => each.layout_fault, (all) => ["warn", `${sources(all)}: check the microphones' positions.`]),
-    ...gathered((each) => each.warning, (all) => ["warn", `${sources(all)}:`]),
-    ...gathered((each) => each.processing, (all) => ["warn", `${inputs(all)}:`]),
-    ...gathered((each) => each.calibration_set_aside && SET_ASIDE, (all) => ["warn", `${inputs(all)}: the calibration is set aside.`]),
+    ...gathered(
+      (each) => each.detail,
+      (all) => [stateTone(all[0].state), `${inputs(all)}:`],
+    ),
+    ...gathered(
+      (each) => each.layout_fault,
+      (all) => ["warn", `${sources(all)}: check the microphones' positions.`],
+    ),
+    ...gathered(
+      (each) => each.warning,
+      (all) => ["warn", `${sources(all)}:`],
+    ),
+    ...gathered(
+      (each) => each.processing,
+      (all) => ["warn", `${inputs(all)}:`],
+    ),
+    ...gathered(
+      (each) => each.calibration_set_aside && SET_ASIDE,
+      (all) => ["warn", `${inputs(all)}: the calibration is set aside.`],
+    ),
   ];
 }
 
@@ -75,6 +100,6 @@ function boxFaults() {
   return [
     ["bad", "Events are not being stored.", history_fault],
     ["warn", "MQTT:", mqtt?.detail],
-    ...notifications.map(({ alert, detail }) => ["bad", `${alert}: a notification was not sent.`, detail]),
+    ...notifications.map(({ detail }) => ["bad", "A notification was not sent.", detail]),
   ].filter(([, , text]) => text);
 }

@@ -35,6 +35,12 @@ def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, 
     expect(field).to_have_value("2.5")
     expect(rows.nth(2)).to_contain_text("Not recorded")
 
+    press(page, "Add a take")
+    page.keyboard.type("4")
+    press(rows.nth(3), "Record")
+    press(rows.nth(3), "Stop")
+    expect(rows.nth(3)).to_contain_text("Not recorded")
+
     second = visit(daemon)
     second_rows = open_dialog(second)
     expect(second_rows.nth(1)).to_have_text(re.compile("^2 m.*Done"))

@@ -98,7 +98,7 @@ def test_several_sources_have_their_own_events_alerts_and_known_sources(
         webhook.status = 500
         press(page, f"Send a test for {NAME_WITH_MARKUP}")
         expect(rule).to_contain_text(re.compile("The test was not sent.*500"))
-        expect(notices).to_contain_text("a notification was not sent")
+        expect(notices).to_contain_text("A notification was not sent")
         assert "hunter2" not in page.content()
 
     tiles.last.press("Enter")

@@ -44,6 +44,7 @@ def test_the_plan_shows_the_sound_where_it_is_and_keeps_where_it_was(
     visit, start_daemon, configure, tmp_path
 ):
     zones = f"""
+        alerts.desk = {{zone = "desk"}}
         zones.desk = {{source = "walls", area_m = [[0, 2], [2, 2], [2, 4], [0, 4]]}}
         zones."{NAME_WITH_MARKUP}" = {{source = "walls", area_m = [[4, 0], [5, 0], [5, 1]]}}
     """
@@ -52,7 +53,7 @@ def test_the_plan_shows_the_sound_where_it_is_and_keeps_where_it_was(
     assert place_of(page, "#plan .microphone.series-1 circle") == pytest.approx(WALLS_M[1][:2], abs=0.02)
     assert place_of(page, "#plan .sound .place") == pytest.approx(TALKER_M[:2], abs=0.4)
     assert place_of(page, "#plan .occupied polygon") == pytest.approx((1, 3), abs=0.02)
-    for drawn in (".radius", ".trail", ".past"):
+    for drawn in (".radius", ".trail", ".past:not(.alerted)", ".alerted"):
         assert place_of(page, f"#plan {drawn}") == pytest.approx(TALKER_M[:2], abs=0.5)
     expect(page.locator("#plan-key")).to_contain_text(f"B: {NAME_WITH_MARKUP}")
     expect(page.locator("#coverage")).to_contain_text("can place a sound")

@@ -53,10 +53,19 @@ export function fillFilters() {
   const names = (list) => list.map(({ name }) => [name, name]);
   offer("source", "All", box.hasSeveralSources ? names(sources) : []);
   offer("zone", "All", names(zones));
-  offer("kind", "All", kinds.map((kind) => [kindName(kind), kind]));
-  offer("alert", "All", alerts.length ? [["Alerted", ANY_ALERT], ...alerts.map(({ name }) => [name, RULE + name])] : []);
+  offer(
+    "kind",
+    "All",
+    kinds.map((kind) => [kindName(kind), kind]),
+  );
+  offer(
+    "alert",
+    "All",
+    alerts.length ? [["Alerted", ANY_ALERT], ...alerts.map(({ name }) => [name, RULE + name])] : [],
+  );
   // Writing to a date that is half typed would clear it.
-  for (const name of ["hours", "from", "to"]) if (value(name) !== chosen(name)) form.elements[name].value = chosen(name);
+  for (const name of ["hours", "from", "to"])
+    if (value(name) !== chosen(name)) form.elements[name].value = chosen(name);
   if (!form.hours.value) form.hours.value = ""; // one that is not offered
   form.minor.checked = Boolean(chosen("minor"));
   form.minor.parentElement.hidden = table() !== "events";

@@ -6,7 +6,16 @@ import { api, request, withQuery } from "../daemon.js";
 import { byId, html, show } from "../dom.js";
 import { redraw } from "../redraw.js";
 import { counted } from "../words.js";
-import { clearFilters, fillFilters, isBackwards, isFiltered, isSelected, onFilterChange, selection, table } from "./filters.js";
+import {
+  clearFilters,
+  fillFilters,
+  isBackwards,
+  isFiltered,
+  isSelected,
+  onFilterChange,
+  selection,
+  table,
+} from "./filters.js";
 import { alertRows, eventRows, headings } from "./rows.js";
 
 const [FIRST_ROWS, MORE_ROWS] = [10, 100];
@@ -18,7 +27,16 @@ let drawn = null; // what the rows on the page were made from
 
 export function startHistory() {
   fillFilters();
-  list = { table: table(), rows: [], justEnded: [], next: null, count: null, problem: null, isLong: false, isBehind: false };
+  list = {
+    table: table(),
+    rows: [],
+    justEnded: [],
+    next: null,
+    count: null,
+    problem: null,
+    isLong: false,
+    isBehind: false,
+  };
   drawn = null;
   load(list);
   redraw();
@@ -48,21 +66,32 @@ export function noteForHistory(message) {
 async function load(own, cursor = null) {
   const [ticket, awaited] = [(own.ticket = Symbol()), own.justEnded];
   if (own !== list) return;
-  const query = cursor ? { ...own.selection, cursor, limit: MORE_ROWS } : { ...(own.selection = selection()), limit: FIRST_ROWS };
+  const query = cursor
+    ? { ...own.selection, cursor, limit: MORE_ROWS }
+    : { ...(own.selection = selection()), limit: FIRST_ROWS };
   try {
     const page = await api("GET", withQuery(`api/${own.table}`, query));
     if (own.ticket !== ticket) return; // a later request has overtaken it
     own.justEnded = own.justEnded.filter((event) => !awaited.includes(event));
-    Object.assign(own, { rows: [...(cursor ? own.rows : []), ...page[own.table]], next: page.next, count: page.count, problem: null });
+    Object.assign(own, {
+      rows: [...(cursor ? own.rows : []), ...page[own.table]],
+      next: page.next,
+      count: page.count,
+      problem: null,
+    });
   } catch (error) {
-    if (own.ticket === ticket) own.problem = { text: `The list could not be loaded. ${error.message}`, retry: () => load(own, cursor) };
+    if (own.ticket === ticket)
+      own.problem = { text: `The list could not be loaded. ${error.message}`, retry: () => load(own, cursor) };
   }
   redraw();
 }
 
 export function drawHistory() {
   const isEvents = list.table === "events";
-  const open = isEvents ? [...box.sources.values()].map((each) => each.event).filter((each) => each && isSelected(each)) : [];
+  const open =
+    isEvents && !list.isLong
+      ? [...box.sources.values()].map((each) => each.event).filter((each) => each && isSelected(each))
+      : [];
   const parts = [list.rows, list.justEnded, ...open];
   if (parts.length !== drawn?.length || parts.some((part, place) => part !== drawn[place])) {
     const ended = [...list.justEnded.filter(({ id }) => !list.rows.some((row) => row.id === id)), ...list.rows];
@@ -118,6 +147,6 @@ byId("export").onclick = download;
 byId("retry").onclick = () => list.problem.retry();
 byId("newer").onclick = startHistory;
 byId("older").onclick = () => {
-  list.isLong = true;
+  Object.assign(list, { isLong: true, isBehind: list.isBehind || Boolean(list.timer) || list.justEnded.length > 0 });
   load(list, list.next);
 };

@@ -21,7 +21,11 @@ export const alertRows = (alerts) => byDay(alerts, "time", alertRow);
 function byDay(rows, field, rowOf) {
   const days = rows.map((row) => day(row[field]));
   const heading = (text, { type }) =>
-    html("tr", { class: "day", "data-key": text }, html("th", { colspan: COLUMNS[`${type}s`].length, scope: "rowgroup" }, text));
+    html(
+      "tr",
+      { class: "day", "data-key": text },
+      html("th", { colspan: COLUMNS[`${type}s`].length, scope: "rowgroup" }, text),
+    );
   return rows.map((row, place) => [days[place] !== days[place - 1] && heading(days[place], row), rowOf(row)]);
 }
 
@@ -32,14 +36,22 @@ function eventRow(event) {
   const isOver = event.phase === "end";
   return html(
     "tr",
-    { class: `${isOver ? "opens" : "live"} ${event.minor ? "minor" : ""}`, "data-key": event.id, onclick: isOver && (() => openEvent(event)) },
+    {
+      class: `${isOver ? "opens" : "live"} ${event.minor ? "minor" : ""}`,
+      "data-key": event.id,
+      onclick: isOver && (() => openEvent(event)),
+    },
     cell("time", isOver ? opener(timeOfDay(event.started), "event") : "● Now"),
     cell("sound", soundName(event)),
     cell("closest", event.uncertain ? "Uncertain" : metres(event.closest_m)),
     cell("length", isOver && duration(event.duration_s)),
     cell("motion", capitalised(event.motion)),
     cell("microphone", box.inputName(event.source, event.nearest_name)),
-    cell("zones", event.zones.map((zone) => pill(zone, "accent")), event.alerts.map((name) => pill(`Alert: ${name}`, "alert"))),
+    cell(
+      "zones",
+      event.zones.map((zone) => pill(zone, "accent")),
+      event.alerts.map((name) => pill(`Alert: ${name}`, "alert")),
+    ),
   );
 }
 

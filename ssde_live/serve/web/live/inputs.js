@@ -9,7 +9,11 @@ const FLOOR_DBFS = -90;
 
 export function drawInputs(source) {
   // Between a greeting and its statuses the old rows stay, and with them the keyboard's focus.
-  if (source.statuses.size) show(byId("input-list"), [...source.statuses.values()].map((status) => row(status, source)));
+  if (source.statuses.size)
+    show(
+      byId("input-list"),
+      [...source.statuses.values()].map((status) => row(status, source)),
+    );
 }
 
 function row(status, source) {

@@ -23,7 +23,10 @@ export function drawNow(source) {
 
 function describe({ tracked_m, interval_m: [nearM, farM], channel, uncertain }, source) {
   const from = source.channels.length > 1 && `from ${source.nameOf(channel)}`;
-  return [(uncertain ? "≈" : "") + tracked_m.toFixed(1), dotted(from, `80% within ${nearM.toFixed(1)} to ${metres(farM)}`)];
+  return [
+    (uncertain ? "≈" : "") + tracked_m.toFixed(1),
+    dotted(from, `80% within ${nearM.toFixed(1)} to ${metres(farM)}`),
+  ];
 }
 
 function describeIdle({ statuses, event }) {

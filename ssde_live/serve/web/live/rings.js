@@ -38,7 +38,12 @@ export function drawRings({ nearest, event, reachM, zones }) {
     const [from, to] = [px(over_m ?? 0), px(under_m ?? reachM)];
     const span = html("div", { style: `margin-left: ${from}px; width: ${to - from}px` });
     const attributes = { class: event?.current_zones.includes(name) && "occupied" };
-    return html("li", attributes, html("span", {}, name), html("div", { class: "rail", style: `width: ${radius}px` }, span));
+    return html(
+      "li",
+      attributes,
+      html("span", {}, name),
+      html("div", { class: "rail", style: `width: ${radius}px` }, span),
+    );
   };
   show(byId("zone-bars"), zones.map(bar));
 }

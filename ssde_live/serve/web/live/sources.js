@@ -8,7 +8,10 @@ import { dotted, metres, soundName, stateName, stateTone } from "../words.js";
 
 export function drawSources(watched) {
   byId("sources").hidden = !box.hasSeveralSources;
-  show(byId("sources"), [...box.sources.values()].map((source) => tile(source, source === watched)));
+  show(
+    byId("sources"),
+    [...box.sources.values()].map((source) => tile(source, source === watched)),
+  );
 }
 
 function tile(source, isWatched) {
@@ -25,7 +28,10 @@ function activity({ statuses, event, nearest }) {
   const state = worstOf([...statuses.values()])?.state;
   if (!box.isOnline || !state) return ["Unknown", ""];
   if (nearest && !event.minor) {
-    return [dotted(soundName(event), metres(nearest.tracked_m, nearest.uncertain)), event.alerts.length ? "alert" : "accent"];
+    return [
+      dotted(soundName(event), metres(nearest.tracked_m, nearest.uncertain)),
+      event.alerts.length ? "alert" : "accent",
+    ];
   }
   if (state !== "listening") return [stateName(state), stateTone(state)];
   return [box.isPaused ? "Paused" : nearest ? "Background" : "Quiet", ""];

@@ -16,9 +16,12 @@ let state = { known: [], learning: null, suggestions: [] };
 let problem = null;
 
 const isLearning = () => state.learning?.state === "listening";
+const canLearn = () => box.isOnline && !isLearning();
 
 export const knownPlaces = (name) =>
-  state.known.filter(({ source, position_m }) => position_m && (source ?? name) === name).map((each) => each.position_m);
+  state.known
+    .filter(({ source, position_m }) => position_m && (source ?? name) === name)
+    .map((each) => each.position_m);
 
 export async function fetchKnownSources() {
   const before = state;
@@ -40,13 +43,19 @@ export function drawKnownSources() {
   const { known, learning, suggestions } = state;
   show(byId("known-list"), learning && learningRow(learning), suggestions.map(suggestionRow), known.map(knownRow));
   show(byId("known-problem"), problem?.message);
-  byId("learn").disabled = !box.isOnline || isLearning();
+  byId("learn").ariaDisabled = !canLearn();
 }
 
-const action = (text, label, onclick) => button(text, onclick, { class: "quiet", isOff: !box.isOnline, "aria-label": label });
+const action = (text, label, onclick) =>
+  button(text, onclick, { class: "quiet", isOff: !box.isOnline, "aria-label": label });
 
 const row = (key, title, details, ...actions) =>
-  html("li", { "data-key": key }, html("div", {}, html("h3", {}, title), details), html("div", { class: "actions" }, actions));
+  html(
+    "li",
+    { "data-key": key },
+    html("div", {}, html("h3", {}, title), details),
+    html("div", { class: "actions" }, actions),
+  );
 
 const note = (...parts) => html("p", { class: "muted small" }, dotted(...parts));
 
@@ -59,12 +68,21 @@ function knownRow(each) {
     if (await confirmed(`Remove ${each.name}?`, text, "Remove")) change("DELETE", withQuery("", { name: each.name }));
   };
   const details = note(where(each), !each.removable && "from the known_sources setting");
-  return row(`known ${each.source} ${each.name}`, each.name, details, each.removable && action("Remove", `Remove ${each.name}`, remove));
+  return row(
+    `known ${each.source} ${each.name}`,
+    each.name,
+    details,
+    each.removable && action("Remove", `Remove ${each.name}`, remove),
+  );
 }
 
 function learningRow({ name, state: stage, heard_s, needed_s, detail }) {
   const [title, tone, words] = {
-    listening: [`Learning ${name}`, "muted", `Heard ${Math.round(heard_s)} of ${Math.round(needed_s)} s. Please keep quiet.`],
+    listening: [
+      `Learning ${name}`,
+      "muted",
+      `Heard ${Math.round(heard_s)} of ${Math.round(needed_s)} s. Please keep quiet.`,
+    ],
     done: [`${name} is learned`, "success", ""],
     failed: [`${name} was not learned`, "problem", ""],
   }[stage];
@@ -72,13 +90,19 @@ function learningRow({ name, state: stage, heard_s, needed_s, detail }) {
     isLearning() && html("progress", { max: needed_s, value: heard_s, "aria-label": "Progress" }),
     html("p", { class: `small ${tone}` }, `${words} ${detail ?? ""}`.trim()),
   ];
-  return row("learning", title, details, action(isLearning() ? "Stop" : "OK", null, () => change("DELETE", "/learning")));
+  return row(
+    "learning",
+    title,
+    details,
+    action(isLearning() ? "Stop" : "OK", null, () => change("DELETE", "/learning")),
+  );
 }
 
 function suggestionRow(each) {
   const { id, kind, distance_m, heard_s, silent_s } = each;
   const accept = async () => {
-    const text = "No sound from that spot will raise an alert, so be sure that it is a machine and not a person's usual seat.";
+    const text =
+      "No sound from that spot will raise an alert, so be sure that it is a machine and not a person's usual seat.";
     const name = await named("What stands there?", text, "Ignore it");
     if (name) change("POST", `/suggestions/${id}`, { name });
   };
@@ -93,11 +117,17 @@ function suggestionRow(each) {
 }
 
 byId("learn").onclick = async () => {
+  if (!canLearn()) return;
   const source = box.watched.name;
   const text = "Let it play speech at its usual volume, and keep quiet for a minute. No audio is stored.";
-  const name = await named(box.hasSeveralSources ? `Learn a known source at ${source}` : "Learn a known source", text, "Start");
+  const name = await named(
+    box.hasSeveralSources ? `Learn a known source at ${source}` : "Learn a known source",
+    text,
+    "Start",
+  );
   const isTaken = state.known.some((each) => each.name === name);
-  if (!name || (isTaken && !(await confirmed(`Replace ${name}?`, "A known source has this name already.", "Replace")))) return;
+  if (!name || (isTaken && !(await confirmed(`Replace ${name}?`, "A known source has this name already.", "Replace"))))
+    return;
   change("POST", "/learning", { name, source });
 };
 

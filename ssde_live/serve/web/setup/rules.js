@@ -20,7 +20,11 @@ export function drawRules() {
 function row(rule) {
   const { name, notifies } = rule;
   const test = tests.get(name);
-  const attributes = { class: "quiet", isOff: !box.isOnline || test === SENDING, "aria-label": `Send a test for ${name}` };
+  const attributes = {
+    class: "quiet",
+    isOff: !box.isOnline || test === SENDING,
+    "aria-label": `Send a test for ${name}`,
+  };
   return html(
     "li",
     { "data-key": name },
