@@ -35,6 +35,7 @@ def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, 
     expect(field).to_have_value("2.5")
     expect(rows.nth(2)).to_contain_text("Not recorded")
 
+    page.get_by_label("Talk for").fill("300")
     press(page, "Add a take")
     page.keyboard.type("4")
     press(rows.nth(3), "Record")
@@ -44,7 +45,6 @@ def test_no_take_is_lost_unasked_and_every_phone_shows_the_daemons_state(visit, 
     second = visit(daemon)
     second_rows = open_dialog(second)
     expect(second_rows.nth(1)).to_have_text(re.compile("^2 m.*Done"))
-    page.get_by_label("Talk for").fill("300")
     press(rows.nth(1), "Repeat")
     expect(second_rows.nth(1)).to_contain_text("Talk now")
     press(second, "Close")  # it only watched

@@ -16,10 +16,13 @@ WALLS_M = [(2.2, 0, 2), (5, 1.8, 2.2), (2.8, 4, 1.9), (0, 2.3, 2.1)]
 PAIR_M = [(2.35, 0, 1.5), (2.65, 0, 1.5)]
 TALKER_M = (1.0, 3.0, 1.5)
 
-# In metres, from where the page has drawn it between the walls.
-PLACE = """(shape) => {
+# A shape comes and goes with the sound, so it is found and measured in one step.
+PLACE = """(selector) => {
+  const shape = document.querySelector(selector);
+  if (!shape) return null;
   const [walls, box] = [shape.closest("svg").querySelector(".walls"), shape].map((each) => each.getBBox());
-  return [(box.x + box.width / 2 - walls.x) / walls.width * 5, (1 - (box.y + box.height / 2 - walls.y) / walls.height) * 4];
+  const [x, y] = [box.x + box.width / 2 - walls.x, box.y + box.height / 2 - walls.y];
+  return [x / walls.width * 5, (1 - y / walls.height) * 4];
 }"""
 
 
@@ -35,9 +38,8 @@ def source(folder, name, microphones_m, *, heard_at_m=None):
 
 
 def place_of(page, selector):
-    """The shape comes and goes with the sound, so it is found and measured in one step."""
-    found = f"(selector) => {{ const shape = document.querySelector(selector); return shape && ({PLACE})(shape); }}"
-    return page.wait_for_function(found, arg=selector).json_value()
+    """In metres, from where the page has drawn it between the walls."""
+    return page.wait_for_function(PLACE, arg=selector).json_value()
 
 
 def test_the_plan_shows_the_sound_where_it_is_and_keeps_where_it_was(
