@@ -153,13 +153,8 @@ def main():
             one_microphone(page, Path(scratch), folder)
             return
         with shop(page, Path(scratch)):
-            history = page.locator("#history").bounding_box()
-            clip = {
-                "x": 0,
-                "y": 0,
-                "width": DESKTOP["width"],
-                "height": history["y"] + history["height"] + 14,
-            }
+            bottom = page.locator("#history").evaluate("(card) => card.offsetTop + card.offsetHeight")
+            clip = {"x": 0, "y": 0, "width": DESKTOP["width"], "height": bottom + 14}
             page.screenshot(path=Path(__file__).parent / "images/dashboard.png", full_page=True, clip=clip)
 
 
