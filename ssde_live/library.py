@@ -307,7 +307,7 @@ def _rows(samples: NDArray[Any], channels: tuple[int, ...]) -> Floats:
         raise AudioError(
             f"There is no channel {max(channels)}: the array has {samples.shape[1]}. Set channels."
         )
-    rows: Floats = np.stack([samples[:, channel - 1] for channel in channels], dtype=np.float32)
+    rows: Floats = np.array([samples[:, channel - 1] for channel in channels], np.float32)
     if samples.dtype.kind != "f":
         rows /= 2 ** (8 * samples.itemsize - 1)
         rows -= samples.dtype.kind == "u"  # unsigned samples rest at half their range

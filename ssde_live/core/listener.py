@@ -1,6 +1,6 @@
 """The one way from samples to messages. The daemon, `analyze`, calibration and the library all take it.
 
-frames → gate → features → distance, kind, known source → position → tracks → events, alerts
+frames → gate → features → distance → position → known source, kind → tracks → events, alerts
 """
 
 import itertools
@@ -81,14 +81,16 @@ class Listener:
         self._take_self_calibrations()
 
     def _measure(self, frames: dict[int, Frame], now: datetime | None) -> Moment:
-        """What this second tells by itself: its kind, distances, position and source."""
+        """What this second tells by itself: its distances, position, source and kind."""
         first = next(iter(frames.values()))
-        passed = (frame for frame in frames.values() if frame.gating.passed)
-        clearest = max(passed, key=lambda frame: frame.gating.snr_db, default=None)
-        kind, kind_probability = self._kinds.classify(clearest) if self._kinds and clearest else (None, 0.0)
         readings = {channel: self.estimators[channel].read(frame) for channel, frame in frames.items()}
         fix = self.locator.locate(frames, readings)
         place = (fix.position_m, fix.radius_m) if fix else (None, None)
+        known_source = self.recogniser.recognise(frames, *place)
+        kind, kind_probability = None, 0.0
+        if self._kinds and (passed := [frame for frame in frames.values() if frame.gating.passed]):
+            clearest = max(passed, key=lambda frame: frame.gating.snr_db)
+            kind, kind_probability = self._kinds.classify(clearest, known_source)
         return Moment(
             offset_s=first.offset_s,
             hop_s=first.hop_s,
@@ -97,7 +99,7 @@ class Listener:
             readings=readings,
             kind=kind,
             kind_probability=kind_probability,
-            known_source=self.recogniser.recognise(frames, *place),
+            known_source=known_source,
             fix=fix,
             are_calibrated=all(each.is_calibrated for each in self.estimators.values()),
         )

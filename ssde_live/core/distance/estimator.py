@@ -13,7 +13,7 @@ from ssde_live.core.distance.processing import ADVICE, ProcessingDetector
 from ssde_live.core.distance.reading import Estimate, Reading
 from ssde_live.core.distance.room import Room, RoomState
 from ssde_live.core.distance.tracker import Tracker
-from ssde_live.core.frames.frame import Frame, without_dc
+from ssde_live.core.frames.frame import Frame
 
 _MOST_NEAR_PEAK_SHARE = 0.06  # of samples within a quarter of the peak; speech has a few per cent
 _LEAST_SNR_DB = 0.0  # below this, the frame is more noise than sound
@@ -156,7 +156,7 @@ class Estimator:
 
 def _is_usable(frame: Frame, observation: Observation) -> bool:
     # Speech is rarely near its own peak. Tones are, and so is sound that clipped before a quieter stage.
-    height = np.abs(without_dc(frame.samples[::3]))
+    height = np.abs(frame.samples[::3])
     rank = -len(height) // 200  # not the very top: resampling overshoots at clipped edges
     peak = np.partition(height, rank)[rank]
     is_flat_topped = np.count_nonzero(height > 0.75 * peak) > _MOST_NEAR_PEAK_SHARE * len(height)

@@ -39,7 +39,7 @@ class Gating(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Frame:
     samples: Floats
-    """At `RATE_HZ`."""
+    """At `RATE_HZ`, without any DC offset."""
     native: Floats
     """At the source's own rate."""
     native_rate_hz: int

@@ -51,8 +51,7 @@ class Framer:
         if self._next_start() + length > self._run_samples:
             self._pending.append(samples.astype(np.float32))  # a copy: callers reuse their buffers
             return []
-        stream = np.empty((len(self._gates), self._run_samples - self._pending_from), np.float32)
-        np.concatenate([*self._pending, samples], axis=1, out=stream)
+        stream = np.concatenate([*self._pending, samples], axis=1, dtype=np.float32)
         moments = []
         while (start := self._next_start() - self._pending_from) + length <= stream.shape[1]:
             rows = zip(self._gates.items(), stream[:, start : start + length], strict=True)
@@ -72,7 +71,8 @@ class Framer:
             is_sound = np.abs(native) < _LOUDEST
             native = np.where(is_sound, native, np.float32(0))
             fault = "broken" if not is_sound.all() else "clipping" if _is_clipped(native) else None
-        samples = self._resample(without_dc(native)) if self._resample else native  # DC rings at the edges
+        samples = without_dc(native)  # before resampling, which would make it ring at the edges
+        samples = self._resample(samples) if self._resample else samples
         offset_s = self._run_from_s + self._run_frames * self._hop_s
         gating = gate.judge(samples, offset_s)
         if gating.level_dbfs <= SILENCE_DBFS and fault != "broken":

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from ssde_live.core.frames.frame import SILENCE_DBFS, Floats, Gating, without_dc
+from ssde_live.core.frames.frame import SILENCE_DBFS, Floats, Gating
 
 _MARGIN_DB = 4.5  # the most that still passes nine in ten frames of speech at 5 dB SNR
 _STEADY_DB = 1.5
@@ -37,11 +37,10 @@ class Gate:
         self._trends = np.linalg.qr(np.vander(np.arange(length), 2))[0].astype(np.float32)
 
     def judge(self, samples: Floats, now_s: float) -> Gating:
-        """`now_s` never runs backwards."""
-        centred = without_dc(samples)
-        level_dbfs = _db(float(centred @ centred) / len(centred))
+        """`samples` have no DC offset, and `now_s` never runs backwards."""
+        level_dbfs = _db(float(samples @ samples) / len(samples))
         length = len(self._trends)
-        slices = centred[: len(centred) // length * length].reshape(-1, length)
+        slices = samples[: len(samples) // length * length].reshape(-1, length)
         trends = slices @ self._trends
         rumble = np.vecdot(trends, trends) / length
         powers = np.vecdot(slices, slices) / length - rumble
@@ -54,7 +53,7 @@ class Gate:
         is_alarm = (
             sound_db > self._floor_db + _ALARM_RISE_DB
             and sound_db < own_floor_db + _ALARM_DEPTH_DB
-            and self._is_tone(centred)
+            and self._is_tone(samples)
         )
         if len(live) and not is_alarm:
             self._follow(

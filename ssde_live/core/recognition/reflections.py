@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssde_live.core.frames.frame import RATE_HZ, Floats, Frame, without_dc
+from ssde_live.core.frames.frame import RATE_HZ, Floats, Frame
 
 # In samples. Shorter delays describe the voice and the loudspeaker, and longer ones (75 ms) add little.
 FIRST_DELAY, DELAYS = 40, 1160
@@ -54,7 +54,7 @@ class _SpectrumExtractor:
         )
 
     def __call__(self, samples: Floats) -> _Spectrum:
-        spectrum = np.fft.rfft(without_dc(samples) * self._window, _FFT, norm="forward")
+        spectrum = np.fft.rfft(samples * self._window, _FFT, norm="forward")
         power = _block_means(np.square(spectrum[:-1].view(np.float32)), 8)  # real and imaginary parts
         log_power = np.log(power + np.float32(1e-20))
         envelope = _block_means(log_power, _BAND_BINS)

@@ -42,6 +42,13 @@ def test_float_audio_past_full_scale_is_not_taken_for_clipped():
     assert frame.fault is None
 
 
+@pytest.mark.parametrize("rate_hz", [16_000, 44_100])
+def test_a_dc_offset_is_no_part_of_the_level(rate_hz):
+    samples = np.random.default_rng(0).normal(0, 0.01, rate_hz)
+    [plain], [shifted] = (frames_of(samples + offset, rate_hz) for offset in (0, 0.2))
+    assert shifted.gating.level_dbfs == pytest.approx(plain.gating.level_dbfs, abs=0.01)
+
+
 def test_no_frame_spans_a_gap_and_offsets_count_it():
     framer, block = Framer({1: None, 3: None}), np.random.default_rng(0).normal(0, 0.1, (2, 12_000))
     assert framer.push(block, 16_000) == []
@@ -49,7 +56,7 @@ def test_no_frame_spans_a_gap_and_offsets_count_it():
     assert framer.push(block, 16_000) == []
     [frames] = framer.push(block, 16_000)
     assert list(frames) == [1, 3] and frames[3].offset_s == 100.75
-    np.testing.assert_allclose(frames[3].samples[:12_000], block[1], atol=1e-6)
+    np.testing.assert_allclose(frames[3].native[:12_000], block[1], atol=1e-6)
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 11_025, 44_100, 44_101, 48_000, 192_000])

@@ -62,7 +62,7 @@ def test_the_floor_follows_a_fan_up_and_down():
 
 
 def test_a_fixed_threshold_goes_by_level_alone():
-    gatings = judge(noise(1, -50), noise(1, -30) + 0.2, threshold_dbfs=-40)
+    gatings = judge(noise(1, -50), noise(1, -30), threshold_dbfs=-40)
     assert [gating.passed for gating in gatings] == [False, True]
     assert [gating.level_dbfs for gating in gatings] == pytest.approx([-50, -30], abs=0.1)
     assert gatings[0].threshold_dbfs == -40
