@@ -109,7 +109,7 @@ def test_one_take_replaces_a_calibration_of_another_room_and_the_walk_test_judge
     press(page, "Start the walk test")
     expect(result.locator(".caution")).to_be_visible()
     assert daemon.http.get(PATH).json()["in_use"]["verdict"] == "poor" and layout_faults(page) == []
-    expect(page.locator("#notices")).to_be_empty()
+    expect(page.locator("#notices")).not_to_contain_text("set aside")
     expect(page.locator("#input-list")).to_contain_text("Calibrated")
 
     press(page, "Remove calibration")

@@ -78,9 +78,11 @@ def test_it_shades_where_no_sound_can_be_placed_and_names_a_wrong_layout(
     phone, visit, start_daemon, configure, tmp_path
 ):
     def add_warnings(route):
-        """These two take a camera a minute of real time to earn, so they are written into its statuses."""
+        """These two are slow to bring about, so they are written into the daemon's statuses."""
         route.connect_to_server().on_message(
-            lambda text: route.send(re.sub(r'"(warning|processing)":null', r'"\1":"A \1 <b>text."', text))
+            lambda text: route.send(
+                re.sub(r'"(warning|processing)":(null|"[^"]*")', r'"\1":"A \1 <b>text."', text)
+            )
         )
 
     phone.route_web_socket("**/ws", add_warnings)
