@@ -22,7 +22,8 @@ def alarm(rng: Generator) -> Floats:
     )
     pattern = rng.choice(["steady", "beeps", "sweeps", "two tones"], p=[0.25, 0.4, 0.25, 0.1])
     cycle = _TIME_S * _log_uniform(rng, 0.7, 9) % 1
-    bend, on = cycle * 0, cycle * 0 + 1
+    bend: np.ndarray = np.zeros(_LENGTH)
+    on = np.ones(_LENGTH)
     if pattern == "beeps":
         on = signal.lfilter([0.02], [1, -0.98], cycle < rng.uniform(0.35, 0.8))
     elif pattern == "sweeps":

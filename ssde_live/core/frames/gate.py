@@ -20,6 +20,7 @@ _ALARM_DEPTH_DB = 9.0  # with deeper gaps than this, a sound shows the floor by 
 _ASSUMED_FLOOR_DBFS = -60.0  # for a stream that begins with the alarm
 _ALARM_HZ = (400, 4500)  # hum is lower; smoke alarms sound at 520 Hz or near 3.1 kHz
 _TONE_WINDOW_S = 0.016  # short enough for a siren's sweep
+_TONE_EVERY = 6  # windows; a dozen tell as much as all
 _TONE_OVER_MEDIAN = 12.0  # white noise gives 1.4, and brown noise 4
 
 
@@ -32,6 +33,7 @@ class Gate:
         self._floors: deque[tuple[float, float]] = deque()
         self._floor_db = _ASSUMED_FLOOR_DBFS
         self._peaks: deque[tuple[float, float]] = deque()
+        self._tone_window = np.hanning(round(_TONE_WINDOW_S * rate_hz)).astype(np.float32)
         # Rumble swells and fades by itself, so the floor is judged without each slice's mean and slope.
         length = round(rate_hz * _SLICE_S)
         self._trends = np.linalg.qr(np.vander(np.arange(length), 2))[0].astype(np.float32)
@@ -77,13 +79,17 @@ class Gate:
         self._floor_db = floors_db[len(floors_db) // 4]
 
     def _is_tone(self, samples: Floats) -> bool:
-        length = round(_TONE_WINDOW_S * self._rate_hz)
-        windows = samples[: len(samples) // length * length].reshape(-1, length)[::2]
-        power = np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
+        length = len(self._tone_window)
+        windows = samples[: len(samples) // length * length].reshape(-1, length)[::_TONE_EVERY]
+        power = np.square(np.abs(np.fft.rfft(windows * self._tone_window, norm="forward")))
         low, high = (round(hz * _TONE_WINDOW_S) for hz in _ALARM_HZ)
-        band = power[:, low:high]
-        is_peaked = band.mean(axis=1) > _TONE_OVER_MEDIAN * np.median(band, axis=1)
-        return bool(is_peaked.mean() > 0.7 and band.sum() > 2 * power[:, 3:low].sum())
+        in_band = power[:, low:high].sum(axis=1)
+        if in_band.sum() < 2 * power[:, 3:low].sum():
+            return False
+        medians = np.sort(power[:, low:high])[:, (high - low) // 2]
+        return bool(
+            np.count_nonzero(in_band > _TONE_OVER_MEDIAN * (high - low) * medians) > 0.7 * len(windows)
+        )
 
     def _is_chatter(self, slices: Floats, block_powers: Floats, now_s: float) -> bool:
         """A camera's noise gate that opens on the noise: always to one level, and in the floor's colour."""
