@@ -26,6 +26,7 @@ from ssde_live.core.position.layout import Point
 from ssde_live.errors import DataError
 
 SOUND_S, SNR_DB, PAPER_SNR_DB = 8, 20, 10
+TURN_S = 3
 TAPE_ERROR_M = 0.05
 BAR_M, PAIR_M = (-0.5, -1 / 6, 1 / 6, 0.5), (-0.15, 0.15)
 
@@ -110,6 +111,22 @@ class Cases:
             rng = self.rng("walkers", number)
             room = self.own_room(rng)
             yield self.simulated(rng, room, scenes.random_walk(rng, room.size_m, SOUND_S))
+
+    def in_turn(self, number: int) -> tuple[Floats, Case]:
+        """Two people, 1.5 m or more apart, who each speak twice: the samples, and a case for the layout."""
+        rng = self.rng("in turn", number)
+        room = self.own_room(rng)
+        places_m = [scenes.random_place(rng, room.size_m)] * 2
+        while math.dist(places_m[0][:2], places_m[1][:2]) < 1.5:
+            places_m = [scenes.random_place(rng, room.size_m) for _ in range(2)]
+        routes = [scenes.standing(place_m, rng.uniform(0, 2 * np.pi)) for place_m in places_m]
+        talkers = np.arange(4 * TURN_S * RATE_HZ) // (TURN_S * RATE_HZ) % 2
+        voices = [self.material.dry(rng, 4 * TURN_S) for _ in routes]
+        one, other = (
+            scenes.along_route(voice / voice.std() * (talkers == talker), room, route)
+            for talker, (voice, route) in enumerate(zip(voices, routes, strict=True))
+        )
+        return self.material.record(rng, one + other, SNR_DB), self.simulated(rng, room, routes[0], seconds=1)
 
     def peer_talkers(self, count: int) -> Iterator[Case]:
         """In pyroomacoustics, standing and facing any way."""

@@ -52,7 +52,7 @@ def fit_weights(data_dir: Path, output: Path, *, scene_count: int, steps: int) -
     onset = _random_perceptron(rng, [onsets.FEATURES, 16, 1])
     _descend(onset, lambda: _onset_gradients(rng, onset, still[rng.integers(len(still))]), steps, 0.03)
     examples = [example for scene in found for example in _lag_examples(rng, scene, onset)]
-    lag = _random_perceptron(rng, [correlation.FEATURES, 20, 12, 1])
+    lag = _random_perceptron(rng, [correlation.FEATURES, 16, 8, 1])
     _descend(lag, lambda: _lag_gradients(lag, *examples[rng.integers(len(examples))]), 2 * steps, 0.015)
     heading = '"""Written by `ssde-train fit-position`, from simulated rooms. Do not edit it."""\n'
     output.write_text(f'{heading}\nONSETS = """\\\n{_text(onset)}"""\n\nLAGS = """\\\n{_text(lag)}"""\n')
@@ -103,7 +103,7 @@ def _onset_gradients(rng: Generator, perceptron: Perceptron, scene: _Scene) -> l
         by_spectrum[second] += by_pair.conj() * spectra[first]
     by_cell = onsets.stft(np.fft.irfft(by_spectrum, norm="ortho")[:, :RATE_HZ].astype(np.float32))
     by_logit = (by_cell * spectrogram.spectra.conj()).real / spectrogram.magnitudes * weights * (1 - weights)
-    by_band = by_logit.reshape(-1, onsets.BINS_PER_BAND) @ np.ones(onsets.BINS_PER_BAND, np.float32)
+    by_band = by_logit @ onsets.TO_BINS.T
     return _backpropagate(perceptron, spectrogram.features, by_band)
 
 

@@ -2,23 +2,26 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, cycle, permutations
 from pathlib import Path
 
 import numpy as np
 import soxr
 from ssde_live.training.corpus import recordings
 from ssde_live.training.position import peer
-from ssde_live.training.position.cases import BAR_M, PAIR_M, Case, Cases
-from ssde_live.training.position.hearing import Outcome, distance_error, hear_each
+from ssde_live.training.position.cases import BAR_M, PAIR_M, SOUND_S, TURN_S, Case, Cases
+from ssde_live.training.position.hearing import Outcome, distance_error, hear, hear_each, listen, listener_for
+from ssde_live.training.position.scenes import LEAD_S
 from ssde_live.training.position.self_calibration import lesson
 from ssde_live.training.tables import markdown_table
 
 from ssde_live.core.distance.model import Model
 from ssde_live.core.frames.frame import RATE_HZ
 from ssde_live.core.listener import Listener
+from ssde_live.core.recognition.kinds import KindModel
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.loading import load_kinds
 
@@ -66,11 +69,15 @@ def position_report(
     lessons = [lesson(cases, Cases(data_dir, "validation"), model, number) for number in range(files)]
     errors = {name: np.mean([each.errors[name] for each in lessons]) for name in ("self", "hand", "none")}
     taped_cm, refined_cm = 100 * np.mean([each.spacing_misses_m for each in lessons], axis=0)
-    position_ms, input_ms = 1000 * peer.position_cpu_s(walkers, model), 1000 * _input_cpu_s(walkers, model)
+    kinds = load_kinds()
+    position_ms, input_ms = 1000 * np.mean([_cpu_s(case, model, kinds) for case in walkers], axis=0)
+    announce("Positions: tracks and swapped cables")
     return "\n\n".join(
         [
             places,
             _bearing_table(bearings, model),
+            _tracks(cases, model, 3 * files),
+            _swaps(walkers, model),
             f"After 3 minutes of self-calibration, one input alone has an error of {errors['self']:.1%}, "
             f"against {errors['hand']:.1%} calibrated by hand and {errors['none']:.1%} uncalibrated. "
             f"Refining took the error of the distances between microphones from {taped_cm:.1f} cm "
@@ -108,10 +115,10 @@ def _place_figures(outcomes: list[Outcome], model: Model) -> list[str]:
     guess_misses_m = np.array([math.dist(o.case.taped_m.mean(axis=0)[:2], o.true_m[:2]) for o in outcomes])
     return [
         str(len(outcomes)),
-        f"{np.mean(misses_m <= _NEAR_M):.0%}",
+        f"{np.mean(misses_m <= _NEAR_M):.1%}",
         f"{np.median(misses_m):.2f} m",
         f"{distance_error(outcomes):.1%}",
-        f"{np.mean(classes_m == true_classes_m):.0%}",
+        f"{np.mean(classes_m == true_classes_m):.1%}",
         f"{np.mean(held):.0%}" if held else "",
         f"{np.mean(guess_misses_m <= _NEAR_M):.0%}",
         f"{np.mean(abs(_GUESS_M / true_m - 1)):.0%}",
@@ -135,14 +142,49 @@ def _bearing_table(protocols: dict[str, list[Outcome]], model: Model) -> str:
     return markdown_table(["Bearings", "found by", "within 10°", "mean miss", "CPU a frame"], rows)
 
 
-def _input_cpu_s(cases: list[Case], model: Model) -> float:
-    """From a card's samples to a message, for a frame with sound in it."""
-    samples = np.concatenate(
-        [soxr.resample(case.samples[0, RATE_HZ:], RATE_HZ, _CARD_RATE_HZ) for case in cases]
+def _tracks(cases: Cases, model: Model, count: int) -> str:
+    shares = []
+    for number in range(count):
+        samples, case = cases.in_turn(number)
+        moments, _ = listen(samples, listener_for(case, model))
+        heard = [
+            (round(each.offset_s - LEAD_S) // TURN_S % 2, each.fix)
+            for each in moments[LEAD_S:]
+            if each.estimates
+        ]
+        counts = Counter((talker, fix.track_id) for talker, fix in heard if fix and fix.track_id)
+        tracks = [*{track for _, track in counts}, -1, -2]
+        shares.append(
+            max(counts[0, one] + counts[1, other] for one, other in permutations(tracks, 2)) / len(heard)
+        )
+    return f"When two people speak in turn, {np.mean(shares):.0%} of frames are on their own talker's track."
+
+
+def _swaps(walkers: list[Case], model: Model) -> str:
+    named, wrong = [], []
+    for case, (one, other) in zip(walkers, cycle(combinations(_WALLS, 2))):
+        rows = [{one: other, other: one}.get(row, row) for row in _WALLS]
+        listener = listener_for(case, model)
+        for outcome in hear(replace(case.only(rows), taped_m=case.taped_m), listener):
+            radius_m = outcome.predictions[0].radius_m or math.inf
+            wrong.append(radius_m < _NEAR_M and outcome.miss_m > 2 * _NEAR_M)
+        named.append(listener.locator.fault is not None)
+    return (
+        f"With two cables swapped, a walker's first {SOUND_S} s of talk get the fault named in "
+        f"{np.mean(named):.0%} of rooms, and {np.mean(wrong):.0%} of frames are sure of a wrong place."
     )
-    listener = Listener(Setup(model=model, kinds=load_kinds(), inputs={1: InputSetup()}))
-    seconds = len(samples) // _CARD_RATE_HZ
+
+
+def _cpu_s(case: Case, model: Model, kinds: KindModel) -> tuple[float, float]:
+    """For a frame with sound: of the position stage, and of one input from a card's samples to a message.
+
+    The two are timed file by file, so that other work on the machine slows both alike.
+    """
+    seconds = soxr.resample(case.samples[0, RATE_HZ:], RATE_HZ, _CARD_RATE_HZ).reshape(-1, 1, _CARD_RATE_HZ)
+    listener = Listener(Setup(model=model, kinds=kinds, inputs={1: InputSetup()}))
+    listener.hear(seconds[0], _CARD_RATE_HZ)
     started_s = time.process_time()
-    for second in samples[: seconds * _CARD_RATE_HZ].reshape(seconds, 1, -1):
+    for second in seconds[1:]:
         listener.hear(second, _CARD_RATE_HZ)
-    return (time.process_time() - started_s) / seconds
+    input_s = (time.process_time() - started_s) / len(seconds[1:])
+    return peer.position_cpu_s([case], model), input_s

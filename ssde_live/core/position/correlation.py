@@ -3,6 +3,8 @@
 A delay is given as a path difference: the way to a pair's first microphone less the way to its second.
 """
 
+from itertools import combinations
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -27,7 +29,7 @@ _BLOCK_WINDOW = np.sin(
     / 2
     * np.minimum(np.minimum(np.arange(_STRIDE + _RAMP), np.arange(_STRIDE + _RAMP)[::-1]) / _RAMP, 1)
 ).astype(np.float32)
-_LEAST_REACH, _SPARE_REACH = 192, 48  # in samples: a peak is judged against the lags round it
+_LEAST_REACH, _SPARE_REACH = 192, 32  # in samples: a peak is judged against the lags round it
 _SPANS = (2, 10, 48)  # in lag bins: the edges of the stretches before and after a lag that are compared
 _SINC_REACH, _SINC_STEPS = 16, 16
 _OFFSETS = np.arange(-_SINC_REACH, _SINC_REACH + 1)
@@ -53,7 +55,10 @@ def correlate(signals: Floats, reach: int) -> Floats:
         sliding_window_view(padded, len(window), axis=1)[:, :: _STRIDE // step] * window, norm="ortho"
     )
     conjugates = spectra.conj()
-    crossed = np.concatenate([spectra[n] * conjugates[n + 1 :] for n in range(len(spectra) - 1)])
+    pairs = list(combinations(range(len(signals)), 2))
+    crossed = np.empty((len(pairs), *spectra.shape[1:]), spectra.dtype)
+    for product, (first, second) in zip(crossed, pairs, strict=True):
+        np.multiply(spectra[first], conjugates[second], out=product)
     circular = np.fft.irfft(crossed, norm="ortho").swapaxes(0, 1)
     return np.concatenate([circular[..., -reach:], circular[..., :reach]], axis=2)
 
@@ -64,16 +69,19 @@ def standardised(correlations: Floats) -> Floats:
     return scores
 
 
-def lag_features(blocks: Floats, total: Floats, waveforms: Floats, samples: Floats) -> Floats:
-    """Feature x row x pair x lag bin. The rows are the blocks, and then `total`, the sum for a still source.
+def lag_features(
+    blocks: Floats, total: Floats, waveforms: Floats, samples: Floats, *, is_still: bool = False
+) -> Floats:
+    """Feature x row x pair x lag bin. The rows are the blocks, unless it `is_still`, and then `total`.
 
     The direct sound is the first arrival, and seldom the strongest at a microphone behind the talker. So each
     lag is told what lies before and after it, and which of the two microphones has the sharper onsets.
     """
+    wanted = slice(BLOCKS if is_still else 0, None)
     rows = np.concatenate([blocks, total[None]])
     sizes = _rms(rows)
-    heights = np.abs(rows) / sizes[..., None]
-    peaks = np.maximum(heights[..., ::2], heights[..., 1::2])
+    heights = np.abs(rows[wanted])
+    peaks = np.maximum(heights[..., ::2], heights[..., 1::2]) / sizes[wanted, :, None]
     features = np.empty((FEATURES, *peaks.shape), np.float32)
     features[0] = np.minimum(peaks, 12) / 3
     features[1, ..., 1:], features[1, ..., 0] = features[0, ..., :-1], 0
@@ -94,16 +102,15 @@ def lag_features(blocks: Floats, total: Floats, waveforms: Floats, samples: Floa
         within = summed[..., far + end :][..., :count] - summed[..., far + start :][..., :count]
         np.log(within / (end - start) + 0.1, out=feature)
     sharpness = np.log(_rms(waveforms))
-    first, second = np.nonzero(np.arange(len(waveforms))[:, None] < np.arange(len(waveforms)))
-    features[8] = 2 * (sharpness[first] - sharpness[second])[:, None]
+    features[8] = [[2 * (first - second)] for first, second in combinations(sharpness.tolist(), 2)]
     features[9] = features[0].max(axis=2, keepdims=True)
-    features[10] = np.log(np.minimum(sizes / sizes[:-1].max(axis=0), 4) + 0.01)[..., None] / 2
-    features[11] = (np.arange(len(rows)) == BLOCKS)[:, None, None]
-    starts = correlate(attacks(samples), count // ATTACK_STEP)
-    starts = np.concatenate([starts, starts.sum(axis=0, keepdims=True)])
-    starts = np.log1p(np.maximum(starts, 0) / 10) / 2
-    features[12, ..., ::2] = starts
-    features[12, ..., 1::2] = (starts + np.roll(starts, -1, axis=2)) / 2
+    features[10] = np.log(np.minimum(sizes[wanted] / sizes[:-1].max(axis=0), 4) + 0.01)[..., None] / 2
+    features[11] = (np.arange(len(rows)) == BLOCKS)[wanted, None, None]
+    starts = correlate(attacks(samples), count // ATTACK_STEP + 1)
+    starts = np.log1p(np.concatenate([starts, starts.sum(axis=0, keepdims=True)])[wanted].clip(0) / 5) / 2
+    before, after = starts[..., 1:-1], starts[..., 2:]
+    for part in range(bins := ATTACK_STEP // 2):
+        features[12, ..., part::bins] = before + (after - before) * (part / bins)
     features[13] = features[12] - starts.max(axis=2, keepdims=True)
     features[14] = 1
     return features

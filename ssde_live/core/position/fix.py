@@ -8,7 +8,6 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.distance.reading import Estimate
 from ssde_live.core.position.layout import Point
 
-_WIDEST_SPREAD = 0.3  # in log distance: past this, what geometry says is mostly the size of the room
 _MOST_CERTAIN_SPREAD = 0.2
 _SPREADS_IN_INTERVAL = math.log(Belief(0, 1).interval_m()[1]) * 2
 
@@ -35,7 +34,7 @@ class Fix:
         """Geometry's distance and the network's, each weighted by the inverse of its variance."""
         geometry = self.distances.get(channel)
         heard = belief_of(network)
-        if geometry is None or geometry.spread > min(_WIDEST_SPREAD, 1.5 * heard.spread):
+        if geometry is None or geometry.spread > 1.5 * heard.spread:
             return network
         share = heard.spread**2 / (heard.spread**2 + geometry.spread**2)
         belief = Belief(

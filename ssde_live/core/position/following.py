@@ -64,11 +64,7 @@ class PathFilter:
     def smooth(self, likelihoods: Floats, offset_s: float, block: int) -> tuple[Floats, Doubles]:
         """Takes block x spot. Gives what the other blocks and earlier frames say of each spot in `block`,
         and the velocity there."""
-        size = self._shape[1] * self._shape[2]
-        plans = [
-            np.bincount(self._to_squares, each.take(self._from_spots) * self._shares, size).astype(np.float32)
-            for each in likelihoods
-        ]
+        plans = [self._plan(each) for each in likelihoods]
         expected = self._expected(offset_s)
         self._past.clear()
         for number, plan in enumerate(plans):
@@ -81,6 +77,17 @@ class PathFilter:
         others = self._past[block][1] * later
         headings = _HEADING_PRIOR * (others @ plans[block])
         return (_HEADING_PRIOR @ others).take(self._squares), headings @ _VELOCITIES / headings.sum()
+
+    def rest(self, likelihoods: Floats, offset_s: float) -> None:
+        """For a frame whose source stood still: it may set off from one of these spots."""
+        belief = np.zeros((self._shape[0], self._shape[1] * self._shape[2]), np.float32)
+        belief[0] = self._plan(likelihoods)
+        self._past.clear()
+        self._past.append((offset_s + FRAME_S, self._advance(belief, self._forwards)))
+
+    def _plan(self, likelihoods: Floats) -> Floats:
+        weights = likelihoods.take(self._from_spots) * self._shares
+        return np.bincount(self._to_squares, weights, self._shape[1] * self._shape[2]).astype(np.float32)
 
     def _expected(self, offset_s: float) -> Floats:
         """From before this frame began, so that where frames overlap nothing is counted twice."""

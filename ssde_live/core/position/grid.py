@@ -17,7 +17,7 @@ from ssde_live.core.position.layout import Layout
 
 Cells = NDArray[np.intp]
 
-_MOST_SPOTS = 2400
+_MOST_SPOTS = 2200
 _RANGE_M = 4.0, 7.0  # where the room is not given: past microphones that stand apart, and past a bar or line
 _RANGE_STEP = 0.2  # of the range, at most
 # Height: its share of sounds. Most come from a mouth; steps, knocks and glass need not.

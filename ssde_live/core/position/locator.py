@@ -27,6 +27,8 @@ WIDEST_BEARING_DEG = 30.0
 
 _LEAST_RADIUS_M = 0.05  # a head is no point
 _LEAST_SPREAD = 0.015  # of log distance, for the same reason
+# Past these, what geometry says of a distance is mostly the size of the room. A bar's guess is the less use.
+_WIDEST_SPREAD, _WIDEST_RANGE_SPREAD = 0.5, 0.3
 _SURE_SHARE, _SURE_SPREAD = 0.85, 0.1
 _LEAST_SCORE = 0.8  # for each pair: unrelated sounds reach this by chance
 _LEAST_CLOSING_M_PER_S = 0.2
@@ -157,11 +159,12 @@ class Locator:
         channels = layout.channels
         bearing_deg, doubt_deg = cloud.bearing_deg(np.mean(list(self._positions_m.values()), axis=0))
         nearest = cloud.nearest()
+        widest = _WIDEST_RANGE_SPREAD if layout.is_compact or layout.is_line else _WIDEST_SPREAD
         fix = Fix(
             bearing_deg=bearing_deg if doubt_deg <= WIDEST_BEARING_DEG else None,
             nearest_channel=None if nearest is None else channels[nearest],
             track_id=track.id if track else None,
-            distances=distances,
+            distances={channel: each for channel, each in distances.items() if each.spread <= widest},
         )
         radius_m = math.hypot(cloud.radius_m(place_m), _LEAST_RADIUS_M)
         if radius_m > WIDEST_RADIUS_M or (layout.is_compact and fix.bearing_deg is None):

@@ -15,9 +15,9 @@ from ssde_live.core.position.correlation import Doubles
 from ssde_live.core.position.grid import Grid
 from ssde_live.core.position.layout import Layout
 
-POINTS = 160
+POINTS = 128
 
-_MOST_CELLS, _MOST_COST = 96, 5.0
+_MOST_CELLS, _MOST_COST = 64, 4.0
 _MOST_MOVE = 3.0  # squared standard deviations, for each microphone
 _KEPT_PER_S = 0.8
 _SPEED_SPREAD = 0.006  # of the speed of sound: 3.5 K either side of 20 °C

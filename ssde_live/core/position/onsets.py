@@ -14,20 +14,21 @@ from ssde_live.core.position.perceptron import Perceptron
 
 Spectra = NDArray[np.complex64]
 
-BINS_PER_BAND = 4
 FEATURES = 14
-ATTACK_STEP = 4
+ATTACK_STEP = 8  # samples
 
 _HOP = 128  # windows of 16 ms placed more sounds in simulation than those of 8 or 32 ms
 _WINDOW = np.sin(np.pi * (np.arange(2 * _HOP) + 0.5) / (2 * _HOP)).astype(np.float32)
 _STEPS = round(FRAME_S * RATE_HZ) // _HOP - 1
-_BANDS = 29
-_BINS = slice(2, 2 + _BANDS * BINS_PER_BAND)  # 125 Hz to 7.4 kHz
-_ATTACK_STEPS = 3, 32
-_ORDINARY_RISE = 1.5
+_BAND_EDGES = np.array(
+    [2, 5, 8, 12, 16, 20, 24, 29, 34, 40, 47, 55, 64, 75, 88, 102, 118]
+)  # 125 Hz to 7.4 kHz
+_BANDS = len(_BAND_EDGES) - 1
 _NOISE_STEPS = 6  # the quietest 48 ms of a band is taken for its noise
-# Within a band, a bin counts for more if it is loud and was not a moment ago. Fitted in simulation.
-_OWN_LEVEL, _EARLIER_LEVEL = 1.45, -1.1
+# Within a band, a bin counts for more if it is loud and was not a moment ago.
+_EARLIER_LEVEL = -0.7
+_ATTACK_STEPS = 16  # 8 ms: what a step is compared with
+_ORDINARY_RISE = 1.5
 
 
 def _means(weights: NDArray[np.float64]) -> Floats:
@@ -45,9 +46,12 @@ def _mean_of_past(time_constant_s: float) -> Floats:
 
 
 _RECENT, _LONGER = _mean_of_past(0.03), _mean_of_past(0.15)
-_TO_BANDS = _means(np.repeat(np.eye(_BANDS), BINS_PER_BAND, axis=1)).T.copy()
-_TO_BINS = (_TO_BANDS.T * BINS_PER_BAND).copy()
-_NEIGHBOURS = _means(np.maximum(2.5 - abs(np.arange(_BANDS)[:, None] - np.arange(_BANDS)), 0)).T.copy()
+_BIN_BANDS = np.searchsorted(_BAND_EDGES, np.arange(_HOP + 1), "right") - 1
+TO_BINS = np.equal(np.arange(_BANDS)[:, None], _BIN_BANDS).astype(np.float32)
+"""Band x bin."""
+_TO_BANDS = _means(TO_BINS.astype(float)).T.copy()
+_IN_A_BAND = TO_BINS.sum(axis=0)
+_NEIGHBOURS = _means(np.maximum(2 - abs(np.arange(_BANDS)[:, None] - np.arange(_BANDS)), 0)).T.copy()
 _ALL_BANDS = np.full((_BANDS, _BANDS), 1 / _BANDS, np.float32)
 _NOISE_SPANS = _means(1.0 * (np.arange(_STEPS) // _NOISE_STEPS == np.arange(_STEPS // _NOISE_STEPS)[:, None]))
 _HEIGHT = np.linspace(0, 1, _BANDS, dtype=np.float32)
@@ -58,16 +62,15 @@ def stft(samples: Floats) -> Spectra:
     """Input x step x bin, from input x sample."""
     windows = sliding_window_view(samples, 2 * _HOP, axis=1)[:, ::_HOP] * _WINDOW
     # With the default norm, numpy works in double precision and takes 8 times as long.
-    return np.fft.rfft(windows, norm="ortho")[..., _BINS].astype(np.complex64, copy=False)
+    return np.fft.rfft(windows, norm="ortho").astype(np.complex64, copy=False)
 
 
 def inverse_stft(spectra: Spectra) -> Floats:
-    whole = np.zeros((len(spectra), _STEPS, _HOP + 1), np.complex64)
-    whole[..., _BINS] = spectra
-    windows = np.fft.irfft(whole, norm="ortho") * _WINDOW
-    samples = np.zeros((len(spectra), _STEPS + 1, _HOP), np.float32)
-    samples[:, :-1] = windows[..., :_HOP]
-    samples[:, 1:] += windows[..., _HOP:]
+    windows = np.fft.irfft(spectra, norm="ortho")
+    windows *= _WINDOW
+    samples = np.empty((len(spectra), _STEPS + 1, _HOP), np.float32)
+    samples[:, 0], samples[:, -1] = windows[:, 0, :_HOP], windows[:, -1, _HOP:]
+    np.add(windows[:, 1:, :_HOP], windows[:, :-1, _HOP:], out=samples[:, 1:-1])
     return samples.reshape(len(spectra), -1)
 
 
@@ -76,22 +79,20 @@ class Spectrogram:
 
     def __init__(self, samples: Floats) -> None:
         self.spectra = stft(samples)
-        self.magnitudes = np.abs(self.spectra) + np.float32(1e-9)
-        power = self.magnitudes**2
-        bands = power @ _TO_BANDS
+        self.magnitudes = np.abs(self.spectra)
+        self.magnitudes += 1e-9
+        self._power = np.square(self.magnitudes) @ _TO_BANDS
         # Digital silence has no noise, so the noise is never taken to be more than 60 dB under the sound.
-        spans = _NOISE_SPANS @ bands
-        noise = (spans.min(axis=1) + 1e-6 * spans.max(axis=1))[:, None]
-        bands /= noise
-        self.features = _band_features(bands)
-        within = _level(power / (noise @ _TO_BINS)) - self.features[0] @ _TO_BINS
-        self._bin_logits = _OWN_LEVEL * within + _EARLIER_LEVEL * _delayed(within, 1)
+        spans = _NOISE_SPANS @ self._power
+        self.features = _band_features(self._power / (spans.min(axis=1) + 1e-6 * spans.max(axis=1))[:, None])
 
     def weights(self, band_logits: Floats) -> Floats:
         """From 0 to 1 for each cell, given the perceptron's answer to `features`."""
-        logits = band_logits @ _TO_BINS + self._bin_logits
-        weights: Floats = 1 / (1 + np.exp(np.clip(2 - logits, -20, 20)))
-        return weights
+        odds: Floats = (2 - band_logits + _contrast(np.log(self._power) / 2)).clip(-40, 40) @ TO_BINS
+        odds -= _contrast(np.log(self.magnitudes))
+        np.exp(odds, out=odds)
+        odds += 1
+        return np.divide(_IN_A_BAND, odds, out=odds)
 
     def waveforms(self, weights: Floats) -> Floats:
         return inverse_stft(self.spectra * (weights / self.magnitudes))
@@ -108,16 +109,22 @@ def attacks(samples: Floats) -> Floats:
 
     A clap or a knock sends a different waveform each way, so its phases agree poorly. Its start is the same.
     """
-    slopes = np.diff(samples, prepend=samples[:, :1])
-    power = (slopes * slopes).reshape(len(samples), -1, ATTACK_STEP) @ np.ones(ATTACK_STEP, np.float32)
-    summed = power.cumsum(axis=1, dtype=float)
-    now, before = _ATTACK_STEPS
-    ahead = summed[:, before + now :] - summed[:, before:-now]
-    behind = summed[:, before:-now] - summed[:, : -before - now] + 1e-5 * summed[:, -1:] + 1e-20
-    rises = np.zeros_like(power)
-    rises[:, before:-now] = ahead * (before / now) / behind
-    rises = np.log(rises + _ORDINARY_RISE) ** 3
-    return rises - rises.mean(axis=1, keepdims=True)
+    slopes = np.zeros_like(samples)
+    np.subtract(samples[:, 1:], samples[:, :-1], out=slopes[:, 1:])
+    power = np.square(slopes, out=slopes).reshape(len(samples), -1, ATTACK_STEP) @ np.ones(
+        ATTACK_STEP, np.float32
+    )
+    before = power
+    for steps in 1, 2, 4, 8:  # a running sum over `_ATTACK_STEPS`, by doubling
+        before = before[:, steps:] + before[:, :-steps]
+    before += 1e-5 * power.sum(axis=1, keepdims=True) + 1e-20
+    rises: Floats = np.zeros_like(power)
+    now = power[:, _ATTACK_STEPS:-1] + power[:, _ATTACK_STEPS + 1 :]
+    rises[:, _ATTACK_STEPS:-1] = now * (_ATTACK_STEPS / 2) / before[:, :-2]
+    np.log(rises + _ORDINARY_RISE, out=rises)
+    rises *= rises * rises
+    rises -= rises.mean(axis=1, keepdims=True)
+    return rises
 
 
 def _band_features(power: Floats) -> Floats:
@@ -141,6 +148,13 @@ def _band_features(power: Floats) -> Floats:
         np.subtract(one, other, out=feature)
     features[-len(_BAND_FEATURES) :] = _BAND_FEATURES
     return features
+
+
+def _contrast(levels: Floats) -> Floats:
+    """In place: each step's level against the one before."""
+    levels[:, 1:] += _EARLIER_LEVEL * levels[:, :-1]
+    levels[:, 0] *= 1 + _EARLIER_LEVEL
+    return levels
 
 
 def _level(power: Floats) -> Floats:

@@ -24,9 +24,8 @@ _WORKING_BYTES = 8 << 20
 # These were chosen in simulated rooms.
 _HEIGHT_KEPT = 0.7  # from one frame to the next
 _DRAWN_CELLS, _PEAK_SLACKS = 96, 2.5
-_TRUST, _STAY_TRUST, _PATH_TRUST = 0.9, 0.9, 0.7  # pairs share microphones, so their evidence overlaps
+_TRUST, _STAY_TRUST, _PATH_TRUST = 0.9, 1.0, 0.7  # pairs share microphones, so their evidence overlaps
 _WALKING, _STILL = 0.05, 0.3  # a stay's agreement
-_MOST_STILLNESS = 0.95
 _BLUR_S, _BLUR_PER_SLACK = 0.12, 0.35  # a block's sound may be from early or late in it
 _BLUR_PER_MISFIT = 0.6  # pairs that favour other lags hear echoes, which may bend the peak too
 _PEAK_WIDTH_M = 0.012  # divided by a peak's height, this is the standard error of its path difference
@@ -46,7 +45,7 @@ class Finding:
     """On the floor plan, within this frame."""
     stay: Stay
     tables: Floats
-    """Pair x lag bin: the stay's log likelihoods."""
+    """Pair x lag bin: the log likelihoods that gave `score`."""
     score: float
     """The log likelihood ratio of the best cell, for a still source or a moving one."""
     misfit: float
@@ -83,12 +82,12 @@ class Search:
         waveforms = onsets(samples, _ONSETS)
         blocks = correlation.correlate(waveforms, grid.reach)
         stay = self._stays.add(blocks, offset_s)
-        features = correlation.lag_features(blocks, stay.total, waveforms, samples)
+        stillness = min(max((stay.agreement - _WALKING) / (_STILL - _WALKING), 0), 1)
+        features = correlation.lag_features(blocks, stay.total, waveforms, samples, is_still=stillness == 1)
         tables = grid.tables(correlation.lag_likelihoods(features, _LAGS))
         scores = np.ascontiguousarray(grid.scores(tables).T)
         best = scores.max(axis=1)
-        anchor = _anchor(best[:BLOCKS])
-        stillness = _MOST_STILLNESS * min(max((stay.agreement - _WALKING) / (_STILL - _WALKING), 0), 1)
+        anchor = _anchor(best[:-1]) if stillness < 1 else -1
         scores -= best[:, None]
         posterior, velocity_m_per_s = self._posterior(scores, anchor, stillness, offset_s)
         peak, strays = self._peak((posterior * grid.suiting(heard)).ravel())
@@ -100,7 +99,7 @@ class Search:
         self._earlier = arrivals
         points_m = self._solve(arrivals, microphones_m, hop_s)
         points_m[:, :2] += velocity_m_per_s * ((BLOCKS - 1) / 2 - anchor) * BLOCK_S  # to the frame's middle
-        row = BLOCKS if best[BLOCKS] >= best[anchor] else anchor
+        row = -1 if best[-1] >= best[anchor] else anchor
         misfit = float(tables[..., row].max(axis=1).sum() - best[row])
         slacks = math.hypot(_BLUR_PER_SLACK * (1 - stillness), _BLUR_PER_MISFIT * misfit / len(tables))
         blur_m = math.hypot(*_BLUR_S * velocity_m_per_s, slacks * grid.slack_m)
@@ -111,7 +110,7 @@ class Search:
             arrivals=arrivals,
             velocity_m_per_s=velocity_m_per_s,
             stay=stay,
-            tables=tables[..., BLOCKS],
+            tables=tables[..., row],
             score=float(best[row]),
             misfit=misfit,
         )
@@ -124,9 +123,12 @@ class Search:
         scores = scores.reshape(len(scores), len(grid.height_prior), -1)
         scores *= _TRUST * min(1, 4 / len(grid.layout.channels))
         heights = grid.height_prior * self._heights
-        others, velocity_m_per_s = self._path.smooth(heights @ _exp(scores[:BLOCKS]), offset_s, anchor)
-        walking = scores[anchor] + np.log(others)
-        mixed = (1 - stillness) * _PATH_TRUST * walking + stillness * _STAY_TRUST * scores[BLOCKS]
+        mixed, velocity_m_per_s = stillness * _STAY_TRUST * scores[-1], np.zeros(2)
+        if stillness < 1:
+            others, velocity_m_per_s = self._path.smooth(heights @ _exp(scores[:-1]), offset_s, anchor)
+            mixed += (1 - stillness) * _PATH_TRUST * (scores[anchor] + np.log(others))
+        else:
+            self._path.rest(heights @ _exp(mixed), offset_s)
         posterior = _exp(mixed - mixed.max()) * grid.spot_prior * heights[:, None]
         by_height = posterior.sum(axis=1)
         self._heights = _HEIGHT_KEPT * by_height / by_height.sum() / grid.height_prior + 1 - _HEIGHT_KEPT

@@ -4,6 +4,7 @@ An echo can make one place fit badly, so each cause gathers evidence over many p
 A swap that only mirrors a symmetric layout changes no delay, and cannot be noticed.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations
@@ -16,9 +17,9 @@ from ssde_live.core.position.grid import Grid
 from ssde_live.core.position.search import Finding
 
 # In natural logarithms of likelihood, from simulated rooms that were wired rightly and wrongly.
-_SUSPECT_MISFIT = 0.5  # for each pair
-_BY_CHANCE = 1.5  # what a wrong cause may gain at any one place
-_DOUBTED, _NAMED = 4.0, 9.0
+_SUSPECT_MISFIT = 0.35  # for each pair
+_BY_CHANCE = 1.0  # what a wrong cause may gain at any one place
+_DOUBTED, _NAMED = 3.0, 9.0
 _LEAST, _MOST = -8.0, 18.0
 _GOOD_FIT = 0.5
 _MISFIT_PER_SCORE = 0.7  # and 1 for each pair, which noise and strong echoes reach
@@ -64,6 +65,7 @@ class Wiring:
         self._swaps = list(combinations(range(count), 2)) if count > 3 or grid.layout.is_line else []
         # For each swap, and last for any other mistake.
         self._earlier, self._here = np.zeros((2, len(self._swaps) + 1))
+        self._tried_misfit = math.inf
 
     def trusts(self, finding: Finding, samples: Floats) -> bool:
         """Whether this frame's place is above suspicion. It also sets `fault`."""
@@ -76,12 +78,14 @@ class Wiring:
             return False
         if finding.stay.is_new:
             self._earlier = np.clip(self._earlier + self._here, _LEAST, _MOST)
-        if finding.misfit > _SUSPECT_MISFIT * len(layout.first) or self._earlier.max() > _DOUBTED:
+        if finding.misfit <= _SUSPECT_MISFIT * len(layout.first) and self._earlier.max() <= _DOUBTED:
+            self._here, self._tried_misfit = np.full(len(self._here), -_GOOD_FIT), math.inf
+        elif finding.stay.is_new or abs(finding.misfit - self._tried_misfit) > 1:  # or nothing has changed
             other = finding.misfit - _MISFIT_PER_SCORE * finding.score - len(layout.first)
             gains = np.append(self._swap_gains(finding.tables), other * 6 / max(len(layout.first), 6))
-            self._here = gains - _BY_CHANCE * (self._earlier < _NAMED)
-        else:
-            self._here = np.full(len(self._here), -_GOOD_FIT)
+            self._here, self._tried_misfit = gains - _BY_CHANCE * (self._earlier < _NAMED), finding.misfit
+        if self._earlier.max() > _DOUBTED and self._here[self._earlier.argmax()] < -_NAMED:
+            self._earlier.fill(0)  # it has been put right
         evidence = self._earlier + self._here
         self.fault = self._name(evidence) if evidence.max() >= _NAMED else None
         return bool(evidence.max() < _DOUBTED)
