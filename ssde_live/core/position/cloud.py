@@ -14,6 +14,7 @@ _HELD = 0.8
 _SPREADS_HELD = 1.21  # a logistic distribution has 80% within this many standard deviations
 _SURE_SHARE = 0.9
 _LEAST_NETWORK_SPREAD = 0.15
+_T_SCALE = 0.8  # gives Student's t with 6 degrees of freedom about the network's own 80% interval
 
 
 class Cloud:
@@ -44,7 +45,9 @@ class Cloud:
         misses = (self._log_paths[list(heard), : self._count] - means) / np.maximum(
             spreads, _LEAST_NETWORK_SPREAD
         )
-        chosen = resample((1 + (misses**2).mean(axis=0) / 6) ** -3.5, self._count)  # Student's t
+        chosen = resample(
+            (1 + (misses**2).mean(axis=0) / (6 * _T_SCALE**2)) ** -3.5, self._count
+        )  # Student's t
         self._all_m[: self._count] = self._all_m[chosen]
         self._log_paths[:, : self._count] = self._log_paths[:, chosen]
 

@@ -63,10 +63,10 @@ def _radii_m(layout: Layout, spots_m: Doubles) -> Doubles:
     information = slopes.swapaxes(1, 2) @ slopes + np.diag([1e-3, 1e-3, _MOUTH_SPREAD_M**-2, 1e-3])
     covariances = np.linalg.inv(information)
     radii_m: Doubles = _RADIUS_PER_SPREAD * np.sqrt(covariances[:, 0, 0] + covariances[:, 1, 1])
-    if layout.front is not None:
-        radii_m[(spots_m - layout.centre_m[:2]) @ layout.front < 0] = math.inf
-    elif layout.is_line:
+    if (layout.is_compact and not layout.is_bar) or (layout.is_line and layout.front is None):
         radii_m[:] = math.inf
+    elif layout.front is not None:
+        radii_m[(spots_m - layout.centre_m[:2]) @ layout.front < 0] = math.inf
     return radii_m
 
 
@@ -77,7 +77,7 @@ def _summary(layout: Layout, radii_m: Doubles, share: float, step_m: float) -> s
     )
     if np.ptp(layout.microphones_m[:, :2], axis=0).max() < 0.02:
         return "These microphones are one above another, so they give no bearing. Set them side by side."
-    if area_m2 < 3 and share < 0.5 and layout.is_compact:
+    if layout.is_compact and not layout.is_bar:
         return (
             f"These {count} microphones give a bearing, and with the distance from reverberation a rough "
             f"position.{side} To measure distances, spread three or more over a metre or more."

@@ -18,7 +18,8 @@ _CLOSEST_M, _FARTHEST_M = 0.02, 25.0  # between two microphones
 _HIGHEST_M, _LONGEST_ROOM_M = 20.0, 100.0
 _WALL_M = 0.15  # a microphone in a wall, measured a little off, is still in the room
 _COMPACT_M = 2.0  # up to this, microphones share a bar or a case, and are measured along it
-_FINE_TAPE_M = 0.001
+_SHORTEST_BAR_M = 0.5  # a smaller array tells no range: its capsules' own size would bend the wavefront more
+_BAR_TAPE_M, _CAPSULE_M = 0.001, 0.005
 _LINE_WIDTH = 0.06  # of its length
 _BACK_SHARE = 0.2  # of the room: with more than this behind a long line, both of its sides count
 _IN_METRES = "Give it in metres, not centimetres: 30 cm is 0.3."
@@ -66,7 +67,9 @@ class Layout:
         )
         self.aperture_m = float(self.spacings_m.max())
         self.is_compact = self.aperture_m <= _COMPACT_M
-        self.tape_m = _FINE_TAPE_M if self.is_compact else ROUGH_TAPE_M
+        self.is_bar = self.is_compact and self.aperture_m >= _SHORTEST_BAR_M and len(self.channels) > 2
+        """Compact, and yet able to tell a range from the curve of the wavefront."""
+        self.tape_m = _BAR_TAPE_M if self.is_bar else _CAPSULE_M if self.is_compact else ROUGH_TAPE_M
         self.has_floor = room_m is not None or self.microphones_m[:, 2].min() > 0.1
         """Heights seem to be measured from the floor."""
         flat_m = (self.microphones_m - self.centre_m)[:, :2]

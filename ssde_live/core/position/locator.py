@@ -160,6 +160,8 @@ class Locator:
         bearing_deg, doubt_deg = cloud.bearing_deg(np.mean(list(self._positions_m.values()), axis=0))
         nearest = cloud.nearest()
         widest = _WIDEST_RANGE_SPREAD if layout.is_compact or layout.is_line else _WIDEST_SPREAD
+        if layout.is_compact and not layout.is_bar:
+            distances = {}
         fix = Fix(
             bearing_deg=bearing_deg if doubt_deg <= WIDEST_BEARING_DEG else None,
             nearest_channel=None if nearest is None else channels[nearest],

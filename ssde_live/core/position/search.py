@@ -30,7 +30,6 @@ _BLUR_S, _BLUR_PER_SLACK = 0.12, 0.35  # a block's sound may be from early or la
 _BLUR_PER_MISFIT = 0.6  # pairs that favour other lags hear echoes, which may bend the peak too
 _PEAK_WIDTH_M = 0.012  # divided by a peak's height, this is the standard error of its path difference
 _CHANCE_HEIGHT = 3.5
-_SHORTEST_BAR_M = 0.35  # a smaller array tells no range, however well it is measured
 _ROUGH_LOG_ODDS = -3.0  # that a bar was measured as roughly as a room
 
 
@@ -171,7 +170,7 @@ class Search:
         layout = self.grid.layout
         fit = Multilateration(self.grid, arrivals, microphones_m)
         fine = fit.solve(layout.tape_m)
-        if not layout.is_compact or len(layout.channels) < 3 or layout.aperture_m < _SHORTEST_BAR_M:
+        if not layout.is_bar:
             return fine.points_m
         rough = fit.solve(min(ROUGH_TAPE_M, layout.aperture_m / 40))
         evidence = rough.log_evidence - fine.log_evidence
