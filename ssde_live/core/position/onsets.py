@@ -88,11 +88,13 @@ class Spectrogram:
 
     def weights(self, band_logits: Floats) -> Floats:
         """From 0 to 1 for each cell, given the perceptron's answer to `features`."""
-        odds: Floats = (2 - band_logits + _contrast(np.log(self._power) / 2)).clip(-40, 40) @ TO_BINS
+        band_levels = _contrast(np.log(np.sqrt(self._power)))
+        odds: Floats = np.add(2 - band_logits, band_levels).clip(-40, 40) @ TO_BINS
         odds -= _contrast(np.log(self.magnitudes))
         np.exp(odds, out=odds)
         odds += 1
-        return np.divide(_IN_A_BAND, odds, out=odds)
+        np.divide(_IN_A_BAND, odds, out=odds)
+        return odds
 
     def waveforms(self, weights: Floats) -> Floats:
         return inverse_stft(self.spectra * (weights / self.magnitudes))
