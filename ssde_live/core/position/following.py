@@ -14,6 +14,7 @@ from ssde_live.core.position.grid import Grid
 _HEADINGS = np.exp(2j * np.pi * np.arange(8) / 8)
 _WALK_M_PER_S = 0.85
 _VELOCITIES = _WALK_M_PER_S * np.array([[0, 0], *zip(_HEADINGS.real, _HEADINGS.imag, strict=True)])
+_HEADING_PRIOR = np.array([0.5] + [0.5 / len(_HEADINGS)] * len(_HEADINGS), np.float32)
 _SWAY_M, _STRIDE_SPREAD_M = 0.04, 0.07
 # In one block: the chance to set off or stop, to veer, to turn any way, and that another source takes over.
 _STARTS, _VEERS, _TURNS, _JUMPS = 0.05, 0.1, 0.06, 0.003
@@ -105,9 +106,6 @@ class PathFilter:
         moved: Floats = moves[0] @ (turns @ belief).reshape(self._shape) @ moves[1]
         moved += _JUMPS
         return moved.reshape(len(moved), -1)
-
-
-_HEADING_PRIOR = np.array([0.5] + [0.5 / len(_HEADINGS)] * len(_HEADINGS), np.float32)
 
 
 def _turns() -> Floats:

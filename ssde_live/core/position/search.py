@@ -23,13 +23,16 @@ _WORKING_BYTES = 8 << 20
 
 # These were chosen in simulated rooms.
 _HEIGHT_KEPT = 0.7  # from one frame to the next
-_DRAWN_CELLS, _PEAK_SLACKS = 96, 2.5
+_DRAWN_CELLS = 96
+_PEAK_SLACKS = 2.5  # the reach of a peak, in the grid's `slack_m`
 _TRUST, _STAY_TRUST, _PATH_TRUST = 0.9, 1.0, 0.7  # pairs share microphones, so their evidence overlaps
 _WALKING, _STILL = 0.05, 0.3  # a stay's agreement
 _BLUR_S, _BLUR_PER_SLACK = 0.12, 0.35  # a block's sound may be from early or late in it
 _BLUR_PER_MISFIT = 0.6  # pairs that favour other lags hear echoes, which may bend the peak too
 _PEAK_WIDTH_M = 0.012  # divided by a peak's height, this is the standard error of its path difference
-_CHANCE_HEIGHT = 3.5
+_CHANCE_HEIGHT = 3.5  # in standard deviations: noise gives peaks this high
+# Evenly spread from 0 to 1 by the golden ratio, so that any share of the points is a fair sample of them.
+_SHUFFLED = ((np.arange(POINTS // 2) + 0.5) * (math.sqrt(5) - 1) / 2 % 1).repeat(2)
 _ROUGH_LOG_ODDS = -3.0  # that a bar was measured as roughly as a room
 
 
@@ -178,9 +181,6 @@ class Search:
         self._rough_log_odds += min(evidence, 6) * hop_s / 4
         self._rough_log_odds = min(max(self._rough_log_odds, 2 * _ROUGH_LOG_ODDS), -2 * _ROUGH_LOG_ODDS)
         return np.where(_SHUFFLED[:, None] < rough_share, rough.points_m, fine.points_m)
-
-
-_SHUFFLED = ((np.arange(POINTS // 2) + 0.5) * (math.sqrt(5) - 1) / 2 % 1).repeat(2)
 
 
 def _anchor(scores: Floats) -> int:

@@ -23,6 +23,7 @@ _DOUBTED, _NAMED = 3.0, 9.0
 _LEAST, _MOST = -8.0, 18.0
 _GOOD_FIT = 0.5
 _MISFIT_PER_SCORE = 0.7  # and 1 for each pair, which noise and strong echoes reach
+_MOST_INPUTS = 8  # trying every swap costs the fourth power of their number
 _CLEAR_SNR_DB, _DEAD_AFTER_S = 15.0, 5.0
 _ALIKE, _SAME = 0.6, 0.9999  # correlations of two inputs' samples
 
@@ -62,7 +63,9 @@ class Wiring:
         self.fault: str | None = None
         self._grid = grid
         count = len(grid.layout.channels)
-        self._swaps = list(combinations(range(count), 2)) if count > 3 or grid.layout.is_line else []
+        # Three microphones that are not in a line fit some place however they are wired.
+        can_tell = (count > 3 or grid.layout.is_line) and count <= _MOST_INPUTS
+        self._swaps = list(combinations(range(count), 2)) if can_tell else []
         # For each swap, and last for any other mistake.
         self._earlier, self._here = np.zeros((2, len(self._swaps) + 1))
         self._tried_misfit = math.inf
