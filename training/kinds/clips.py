@@ -11,7 +11,7 @@ from ssde_live.training.simulation.sounds import LOOP_SAMPLES
 
 from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import Floats
-from ssde_live.core.recognition.kinds import KINDS, Kind
+from ssde_live.core.recognition.kinds import KINDS, MERGED, Kind
 from ssde_live.errors import DataError
 
 FOLDERS = (
@@ -26,7 +26,7 @@ _FRAME_START = LOOP_SAMPLES - RATE_HZ
 
 def kind_of(name: str) -> Kind:
     """What the product calls a class of the network."""
-    return next((kind for kind in KINDS if kind == name), "other")
+    return next((kind for kind in KINDS if kind == name), MERGED.get(name, "other"))
 
 
 def labelled_recordings(

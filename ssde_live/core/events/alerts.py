@@ -10,9 +10,10 @@ from ssde_live.core.events.sound import Sound
 from ssde_live.core.events.zones import Zone
 from ssde_live.core.messages import Alert
 from ssde_live.core.moment import Moment
+from ssde_live.core.recognition.kinds import MERGED
 
 # Brief and grave: they may never give a frame that can tell the distance, and must not be missed for that.
-ALARMING_KINDS = frozenset({"glass", "bang", "scream", "alarm"})
+ALARMING_KINDS = frozenset({"glass", "scream", "alarm"})
 # Other kinds wait for the next frame unless they are this sure, since a false alert costs more than a second.
 _MOST_KIND_DOUBT = 0.1
 _MOST_LIKELY_SPREAD = 0.45  # in log distance
@@ -45,6 +46,9 @@ class Rule:
     def is_for_sounds(self) -> bool:
         return self.not_hearing_s is None or bool(self.zone or self.kinds)
 
+    def wants(self, kind: str | None) -> bool:
+        return kind in (MERGED.get(each, each) for each in self.kinds) if self.kinds else kind != "other"
+
     def is_on(self, now: datetime | None) -> bool:
         """A recording has no time of day, so every rule is on."""
         return self.hours is None or now is None or self.hours.hold(now.time())
@@ -72,9 +76,8 @@ class Alarms:
     def check(self, sound: Sound, moment: Moment, now: datetime | None) -> list[Alert]:
         alerts = []
         for rule in self._rules:
-            is_wanted = sound.kind in rule.kinds if rule.kinds else sound.kind != "other"
             has_cooled = moment.offset_s - self._raised_at_s.get(rule.name, -math.inf) >= rule.cooldown_s
-            if sound.known_source or not (is_wanted and has_cooled and rule.is_on(now)):
+            if sound.known_source or not (rule.wants(sound.kind) and has_cooled and rule.is_on(now)):
                 continue
             zone = self._zones[rule.zone] if rule.zone else None
             visit = sound.occupancy.current.get(zone.name) if zone else None

@@ -10,8 +10,10 @@ from ssde_live.core.features.settings import FeatureSettings
 from ssde_live.core.frames.frame import FRAME_S, Floats, Frame
 from ssde_live.core.network import Network
 
-Kind = Literal["speech", "scream", "cry", "dog", "glass", "bang", "knock", "steps", "alarm", "music", "other"]
+Kind = Literal["speech", "scream", "dog", "glass", "knock", "alarm", "music", "other"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+MERGED: dict[str, Kind] = {"cry": "scream", "bang": "knock", "steps": "knock"}
+"""Sounds that the model cannot tell from a neighbour 70% of the time, and so reports under its name."""
 
 _REMEMBERED_S = 2.5
 # The chance that a sound goes on from one second to the next, by the rise in level: a louder one is new.

@@ -85,3 +85,8 @@ def test_vague_frames_that_agree_on_the_zone_alert_as_in_doubt():
 
     assert [(each.offset_s, each.uncertain) for each in raised(1)] == [(1, True)]
     assert not raised(1.4)
+
+
+def test_a_kind_that_is_merged_means_its_neighbour():
+    moments = [moment(1, kind="dog"), *QUIET, moment(1, kind="knock")]
+    assert [each.kind for each in alerts(moments, kinds=("bang",))] == ["knock"]

@@ -44,8 +44,8 @@ def test_clicks_are_other(kinds):
 
 
 def test_an_unsure_answer_is_other(kinds):
-    shares = np.full(len(KINDS), 0.075, np.float32)
-    shares[KINDS.index("glass")] = 0.25
+    shares = np.full(len(KINDS), 0.1, np.float32)
+    shares[KINDS.index("glass")] = 0.3
     assert kinds.kinds == KINDS and kinds.decide(shares)[0] == "other"
 
 
