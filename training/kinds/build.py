@@ -24,7 +24,7 @@ from ssde_live.storage import keep_copy, write_atomically
 
 # Chosen with the validation clips held out. Speech and glass raise most alerts, so they must be surer.
 _LEAST_PROBABILITY = 0.3
-_STRICTER: dict[Kind, float] = {"speech": 0.4, "glass": 0.6, "other": 0}
+_STRICTER: dict[Kind, float] = {"speech": 0.4, "glass": 0.4, "other": 0}
 _TOLERANCE = 1e-3
 
 
