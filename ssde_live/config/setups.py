@@ -9,7 +9,7 @@ from ssde_live.core.distance.model import Model
 from ssde_live.core.events.alerts import Rule
 from ssde_live.core.events.zones import Zone
 from ssde_live.core.position.layout import check_layout
-from ssde_live.core.recognition.kinds import KINDS
+from ssde_live.core.recognition.kinds import KINDS, MERGED
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import ConfigError
 from ssde_live.loading import load_calibration, load_kinds, load_known_source, load_model
@@ -60,7 +60,7 @@ def load_setups(settings: Settings) -> dict[str, Setup]:
 
 def _check_kinds(settings: Settings) -> None:
     for name, rule in settings.alerts.items():
-        if unknown := [kind for kind in rule.kinds or () if kind not in KINDS]:
+        if unknown := [kind for kind in rule.kinds or () if kind not in (*KINDS, *MERGED)]:
             raise ConfigError(
                 f'The alert "{name}" names the kind "{unknown[0]}". Choose from {", ".join(KINDS)}.'
             )

@@ -122,7 +122,7 @@ def test_systemd_hears_ready_without_a_card_then_the_state_and_the_watchdog(card
 def test_memory_stays_flat(start_daemon):
     daemon = start_daemon("--demo", "--speed", "10000")
     sizes = []
-    for heard_s in (300, 3300):
+    for heard_s in (1000, 3000):
         wait_for(lambda at_s=heard_s: daemon.health()["channels"][0]["heard_s"] > at_s, "the audio", 200)
         sizes.append(psutil.Process(daemon.process.pid).memory_info().rss)
-    assert sizes[1] - sizes[0] < 3e6  # 1 kB a frame; the history's own cache takes some
+    assert sizes[1] - sizes[0] < 1e6  # once its caches have filled
