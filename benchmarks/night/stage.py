@@ -29,7 +29,9 @@ TALK_DB_SPL = 60
 TV_DB_SPL = 54
 STRETCH_PER_KELVIN = -0.00172
 
-# Near, middle and far, then the TV: as near as the first, but heard through another microphone's response.
+# Near, middle and far, then the TV. No room was measured at two near spots. So the TV takes another
+# microphone's response to the near one, in a room scaled by this much, which moves every reflection.
+_TV_SCALE = 1.08
 _MEASURED = {
     "test": {
         "AIR office": [f"air/office_{d}m_az0_omni_left" for d in (1, 2, 3)]
@@ -94,8 +96,12 @@ class Material:
             for each in recordings(self.data_dir, "rooms", self.split)
         }
         return [
-            Room(name, *(_measured_spot(by_name[file]) for file in files))
-            for name, files in _MEASURED[self.split].items()
+            Room(
+                name,
+                *(_measured_spot(by_name[file]) for file in files),
+                _measured_spot(by_name[tv], _TV_SCALE),
+            )
+            for name, (*files, tv) in _MEASURED[self.split].items()
         ]
 
     def simulated_room(self, rng):
@@ -201,8 +207,8 @@ def stretch_of(rng, samples, seconds):
     return np.resize(np.roll(samples, -rng.integers(len(samples))), round(seconds * RATE_HZ))
 
 
-def _measured_spot(recording: Recording):
-    return Spot(recording.read(RATE_HZ)[: 3 * RATE_HZ // 2], recording.distance_m)
+def _measured_spot(recording: Recording, scale=1.0):
+    return Spot(recording.read(RATE_HZ * scale)[: 3 * RATE_HZ // 2], recording.distance_m * scale)
 
 
 def _from_onset(samples):

@@ -2,10 +2,12 @@
 
 Usage: .venv/bin/python -m benchmarks.night.television DATA_DIR [--rounds 4] [--split validation]
 
-Only a simulated room can have a person exactly half a metre from the TV, so each round adds two of those.
+In a measured room the TV takes the middle spot, a metre from the person. Only a simulated room can have
+them half a metre apart, so each round adds two of those.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +46,8 @@ def main():
     material, rng = Material(arguments), np.random.default_rng(arguments.seed)
     taken = defaultdict(list)  # by what and where: for each span, whether each frame was taken for the TV
     for number in range(arguments.rounds):
-        for room in material.measured_rooms() + [material.simulated_room(rng) for _ in range(2)]:
+        measured = [replace(room, tv=room.middle, middle=room.far) for room in material.measured_rooms()]
+        for room in measured + [material.simulated_room(rng) for _ in range(2)]:
             recogniser = Recogniser([material.learned_tv(rng, room)])
             stage, spans = staged(rng, material, room, 5 if number % 2 else -5)
             moments = Framer({1: None}).push(stage.samples[None], RATE_HZ)

@@ -22,7 +22,7 @@ Pattern = Annotated[
 
 # In standard errors of the share: over all temperatures, and at the one that has lately fitted.
 SURE_ERRORS = 5.5
-_PLAYING_ERRORS = 4.0
+_PLAYING_ERRORS = 4.5
 _PLAYING_S = 60.0
 # The least share, against the source's usual one. A sound that is 6 dB louder than the source leaves about
 # 0.3 of it and raises the level by 7 dB, so more is asked of a frame that is louder than the source has been.
@@ -31,9 +31,10 @@ _LOUDER_DB, _FAR_LOUDER_DB = 4.5, 8.5
 # A held note hides the pattern, and so does a clatter as loud as the source. So amid its sound, a trace of it
 # is enough in a frame that is no louder, and a frame that cannot rule it out is let pass.
 _AMID_S, _TRACE_SHARE, _TRACE_ERRORS = 2.0, 0.14, 2.5
+_PAUSE_S, _AFTER_PAUSE_ERRORS = 8.0, 3.0
 # A smoke alarm or a scream leaves the pattern whole between its harmonics. It shows as a rise in level
 # of the first figure, which exceeds the broadband rise by the second. A rise in volume raises both alike.
-_TONE_OVER_DB, _TONE_EXCESS_DB = 7.5, 5.0
+_TONE_OVER_DB, _TONE_EXCESS_DB = 9.0, 5.0
 _REMEMBERED_FRAMES = 60
 _SPOT_M = 0.5  # how far a position may lie from the learned one, beyond its own radius
 
@@ -143,6 +144,9 @@ class _Follower:
         now_s = frames[clearest].offset_s
         is_playing = 0 <= now_s - self._sure_at_s < _PLAYING_S
         lead = self._templates[clearest].match(heard[clearest][1], self._stretch if is_playing else None)
+        if is_playing and lead.share < SURE_ERRORS * lead.error:  # the temperature may have been misjudged
+            anew = self._templates[clearest].match(heard[clearest][1])
+            lead = anew if anew.share >= SURE_ERRORS * anew.error else lead
         others = [self._templates[n].match(heard[n][1], lead.stretch) for n in frames if n != clearest]
         share, error = _pooled([lead, *others])
         is_elsewhere = self._is_elsewhere(position_m, radius_m)
@@ -167,6 +171,8 @@ class _Follower:
             least_share, least_errors = _TRACE_SHARE, _TRACE_ERRORS
             if share < _TRACE_ERRORS * error and share + 2 * error > _TRACE_SHARE:
                 return _TRACE_SHARE
+        elif over_db < _LOUDER_DB and now_s - self._found_at_s <= _PAUSE_S:
+            least_share, least_errors = _LEAST_SHARE, _AFTER_PAUSE_ERRORS
         else:
             ramp = np.interp(over_db, (_LOUDER_DB, _FAR_LOUDER_DB), (_LEAST_SHARE, _UNMIXED_SHARE))
             least_share, least_errors = float(ramp), _PLAYING_ERRORS

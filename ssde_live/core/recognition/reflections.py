@@ -12,7 +12,8 @@ import numpy as np
 
 from ssde_live.core.frames.frame import RATE_HZ, Floats, Frame
 
-# In samples. Shorter delays describe the voice and the loudspeaker, and longer ones (75 ms) add little.
+# In samples. Delays under 2.5 ms describe the voice and the microphone's mount, which all spots share.
+# Those over 75 ms add little.
 FIRST_DELAY, DELAYS = 40, 1160
 
 _FFT = 16_384
@@ -27,6 +28,7 @@ _QUIET_EVERY_S = 3.0  # the noise changes slowly, so most quiet frames need no s
 _STRETCHES = 1 + 0.0003 * np.arange(-58, 59)
 _UPSAMPLING = 16
 _VARIANCE_DELAYS = 20
+_TONAL_ERROR_GROWTH = 4.0
 
 # At these sizes, a product with a matrix is quicker than numpy's own mean or interpolation.
 _MEANS = {length: np.full(length, 1 / length, np.float32) for length in (8, _BAND_BINS, _VARIANCE_DELAYS)}
@@ -135,7 +137,9 @@ class Template:
         first, last = (0, None) if near_stretch is None else (max(near_stretch - 1, 0), near_stretch + 2)
         weights = precision(pattern)
         stretch = first + int((self._stretched[first:last] @ (pattern * weights)).argmax())
-        return Match(*regress(pattern, self._stretched[stretch], weights), stretch)
+        share, error = regress(pattern, self._stretched[stretch], weights)
+        # A tone's pattern repeats itself from delay to delay, so it fits by chance more often than this says.
+        return Match(share, error * (1 + _TONAL_ERROR_GROWTH * error), stretch)
 
 
 def precision(pattern: Floats) -> Floats:
