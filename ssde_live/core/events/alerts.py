@@ -17,6 +17,7 @@ ALARMING_KINDS = frozenset({"glass", "scream", "alarm"})
 # Other kinds wait for the next frame unless they are this sure, since a false alert costs more than a second.
 _MOST_KIND_DOUBT = 0.1
 _MOST_LIKELY_SPREAD = 0.45  # in log distance
+_MASKED_FACTOR = 1.15  # a TV fills the gaps in a voice as reverberation does, so the voice reads farther
 
 
 class Hours(NamedTuple):
@@ -140,9 +141,12 @@ def _may_hold(zone: Zone, sound: Sound, moment: Moment) -> bool:
 
 
 def _likely_holds(zone: Zone, sound: Sound, moment: Moment) -> bool:
-    """Whether frames that are each too vague to enter the zone, together put the sound well inside it."""
+    """Whether a sound that has not entered a band is probably in it all the same."""
     channel = zone.channel or sound.nearest_channel
     estimate, spread = moment.estimates.get(channel), sound.spread(channel)
-    if zone.area_m or estimate is None or channel in sound.sure_m or spread > _MOST_LIKELY_SPREAD:
+    if zone.area_m or estimate is None or spread > _MOST_LIKELY_SPREAD:
         return False
-    return zone.holds(estimate.tracked_m, math.exp(-spread / 2))
+    if sound.is_over_known_source and estimate.method == "reverberation":
+        return zone.holds(estimate.tracked_m / _MASKED_FACTOR)
+    # Frames that are each too vague to enter it may together put the sound well inside.
+    return channel not in sound.sure_m and zone.holds(estimate.tracked_m, math.exp(-spread / 2))

@@ -58,10 +58,12 @@ class EventGrouper:
         if not is_start and (not moment.estimates or self._is_passed_over(moment)):
             has_ended = self._sound and moment.offset_s - self._sound.last_s >= self._quiet_s - 1e-6
             return self.end() if has_ended else []
+        interrupts_known_source = bool(is_start and self._sound and self._sound.known_source)
         messages = self.end() if is_start else []
         sound = self._sound = self._sound or Sound(
             self._next_id(), moment, self._zones, self._names, self._quiet_s
         )
+        sound.is_over_known_source |= interrupts_known_source
         sound.add(moment)
         alerts = self._alarms.check(sound, moment, now)
         sound.alerts += [each.alert for each in alerts if each.alert not in sound.alerts]

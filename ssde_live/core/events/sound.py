@@ -39,6 +39,7 @@ class Sound:
         """The tracked distance from each input that has had a frame that could tell."""
         self.occupancy = Occupancy(zones, names, first)
         self.alerts: list[str] = []
+        self.is_over_known_source = False
         self.kind_doubt = 1.0
         """The chance that every frame so far has mistaken its kind."""
         self._names = names

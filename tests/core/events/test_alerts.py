@@ -90,3 +90,9 @@ def test_vague_frames_that_agree_on_the_zone_alert_as_in_doubt():
 def test_a_kind_that_is_merged_means_its_neighbour():
     moments = [moment(1, kind="dog"), *QUIET, moment(1, kind="knock")]
     assert [each.kind for each in alerts(moments, kinds=("bang",))] == ["knock"]
+
+
+def test_a_talker_just_past_the_edge_alerts_as_in_doubt_only_over_a_known_source():
+    talker, tv = [moment(1.6)] * 2, [moment(1, known_source="TV")] * 2
+    assert [each.uncertain for each in alerts(tv + talker, zone="door")] == [True]
+    assert not alerts(talker, zone="door") and not alerts([*tv, moment(2)], zone="door")
