@@ -39,7 +39,7 @@ zones.entrance = {source = "Shop", area_m = [[0, 0], [2, 0], [2, 1.5], [0, 1.5]]
 zones.till = {source = "Shop", area_m = [[4, 2.8], [6, 2.8], [6, 4.5], [4, 4.5]]}
 zones.doorstep = {source = "Porch", under_m = 1.5}
 alerts."Someone at the till" = {zone = "till", kinds = ["speech"], cooldown_s = 10, notify = "WEBHOOK"}
-alerts."Break-in" = {kinds = ["glass", "bang"], hours = "22:00-06:00", notify = "WEBHOOK"}
+alerts."Break-in" = {kinds = ["glass", "scream"], hours = "22:00-06:00", notify = "WEBHOOK"}
 """
 
 

@@ -1,6 +1,6 @@
 // Values as people read them. Times are in the browser's own time zone and language.
 
-const KINDS = { cry: "Crying", glass: "Breaking glass", steps: "Footsteps", other: "Other sound" };
+const KINDS = { scream: "Scream or cry", glass: "Breaking glass", knock: "Knock, bang or steps", other: "Other sound" };
 const TONES = { listening: "good", starting: "", stopping: "", clipping: "warn" };
 
 const inStyle = (style) => {

@@ -41,7 +41,7 @@ function row(rule) {
 }
 
 function describe({ kinds, zone, source, hours, not_hearing_s }) {
-  const sounds = (kinds || zone || !not_hearing_s) && (kinds?.map(kindName).join(", ") ?? "Any sound");
+  const sounds = (kinds || zone || !not_hearing_s) && (kinds?.map(kindName).join("; ") ?? "Any sound");
   const silence = not_hearing_s && `A microphone that hears nothing for ${duration(not_hearing_s)}`;
   return dotted(sounds, zone, silence, source, hours?.replace("-", " to ") ?? "all day");
 }
