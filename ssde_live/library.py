@@ -5,10 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ssde_live.config.layers import settings_from
 from ssde_live.config.setups import load_setups
@@ -19,14 +17,12 @@ from ssde_live.core.messages import SoundMessage
 from ssde_live.core.setup import Setup
 from ssde_live.core.takes import TakeRecorder
 from ssde_live.errors import AudioError, CalibrationError, ConfigError
-from ssde_live.limits import MAX_RATE_HZ, MAX_TAKE_S, MAX_TAKES, MIN_RATE_HZ
+from ssde_live.limits import MAX_TAKE_S, MAX_TAKES
 from ssde_live.loading import load_model
+from ssde_live.sources.arrays import array_blocks, as_audio, checked_rate, rows_of
 from ssde_live.sources.files import AudioFile
 
 FileName = str | PathLike[str]
-
-_MOST_CHANNELS = 64
-_BLOCK_S = 10  # of an array, so that a long one costs no second copy
 
 
 class Listener(listener.Listener):
@@ -77,7 +73,7 @@ class Listener(listener.Listener):
         hop_s: float | None = None,
         threshold_dbfs: float | None = None,
     ) -> None:
-        self.rate_hz = _checked_rate(rate_hz)
+        self.rate_hz = checked_rate(rate_hz)
         super().__init__(_setup(None, channels, config, source, model, calibration, hop_s, threshold_dbfs))
 
     def push(self, block: ArrayLike, *, now: datetime | None = None) -> list[SoundMessage]:
@@ -101,7 +97,7 @@ class Listener(listener.Listener):
         AudioError
             If the array is not audio, or lacks one of the channels.
         """
-        return self.hear(_rows(_as_audio(block), tuple(self.setup.inputs)), self.rate_hz, now)
+        return self.hear(rows_of(as_audio(block), tuple(self.setup.inputs)), self.rate_hz, now)
 
 
 def analyze(
@@ -265,50 +261,10 @@ def _blocks(
     """An array is checked at once, and a file when it is first read."""
     if isinstance(audio, str | PathLike):
         return _file_blocks(fspath(audio), channels)
-    if rate_hz is None:
-        raise AudioError("An array does not say its sample rate. Give rate_hz.")
-    samples, rate = _as_audio(audio), _checked_rate(rate_hz)
-    size = _BLOCK_S * rate
-    return ((_rows(samples[start : start + size], channels), rate) for start in range(0, len(samples), size))
+    return array_blocks(audio, rate_hz, channels)
 
 
 def _file_blocks(path: str, channels: tuple[int, ...]) -> Iterator[tuple[Floats, int]]:
     with AudioFile(path, channels) as file:
         for samples in file.blocks():
             yield samples, file.rate_hz
-
-
-def _checked_rate(rate_hz: float) -> int:
-    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
-        raise AudioError(
-            f"rate_hz is {rate_hz}. Give the sample rate in Hz, from {MIN_RATE_HZ} to {MAX_RATE_HZ}."
-        )
-    return round(rate_hz)
-
-
-def _as_audio(values: ArrayLike) -> NDArray[Any]:
-    """As (samples, channels)."""
-    array = np.asarray(values)
-    if array.dtype.kind != "f" and array.dtype.str[1:] not in ("i1", "u1", "i2", "i4"):
-        raise AudioError(
-            f"Samples of type {array.dtype} have no known full scale. Give floats, int16 or int32."
-        )
-    if array.ndim not in (1, 2) or (array.ndim == 2 and array.shape[1] > _MOST_CHANNELS):
-        raise AudioError(
-            f"The array's shape is {array.shape}. Give (samples,) or (samples, channels), with up to "
-            f"{_MOST_CHANNELS} channels. If channels come first, as in librosa, pass its .T."
-        )
-    return array[:, None] if array.ndim == 1 else array
-
-
-def _rows(samples: NDArray[Any], channels: tuple[int, ...]) -> Floats:
-    """Those channels as (channels, samples), with a full scale of 1."""
-    if max(channels) > samples.shape[1]:
-        raise AudioError(
-            f"There is no channel {max(channels)}: the array has {samples.shape[1]}. Set channels."
-        )
-    rows: Floats = np.array([samples[:, channel - 1] for channel in channels], np.float32)
-    if samples.dtype.kind != "f":
-        rows /= 2 ** (8 * samples.itemsize - 1)
-        rows -= samples.dtype.kind == "u"  # unsigned samples rest at half their range
-    return rows

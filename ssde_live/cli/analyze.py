@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from ssde_live.cli import options
-from ssde_live.cli.collector import loading_for_good
+from ssde_live.cli.gc_freeze import freezing_imports
 from ssde_live.errors import AudioError, ConfigError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def analyze(
     """Hear recordings at full speed, as the daemon would. Nothing is stored, and nobody is notified."""
     if as_json and as_csv:
         raise ConfigError("Give either --json or --csv.")
-    with loading_for_good():
+    with freezing_imports():
         from ssde_live.analysis.analyzer import Analyzer
         from ssde_live.analysis.workers import share_out, usable_cores
         from ssde_live.cli.results import Form, ResultPrinter

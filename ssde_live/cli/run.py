@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from ssde_live.cli import options
-from ssde_live.cli.collector import loading_for_good
+from ssde_live.cli.gc_freeze import freezing_imports
 from ssde_live.cli.terminal import start_logging
 
 
@@ -47,7 +47,7 @@ def run(
         raise typer.Exit
     if context.invoked_subcommand:
         return
-    with loading_for_good():
+    with freezing_imports():
         settings = options.settings_of(context)
         start_logging(settings.log_level)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def loading_for_good() -> Iterator[None]:
+def freezing_imports() -> Iterator[None]:
     """Scanning what is being imported takes a tenth of a start, and each later scan would delay a frame."""
     gc.disable()
     try:
