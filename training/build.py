@@ -26,8 +26,12 @@ from ssde_live.storage import write_atomically
 
 _LABELS_M = (1.0, 2.0, 3.0)
 _MOST_VALIDATION_ROOMS = 2000
-_UNCERTAIN_SPREAD = 0.45
-_PEAK_RATE, _FINE_TUNING_RATE = 3.5e-3, 2e-3
+# These were chosen on the validation rooms and simulated people.
+_UNCERTAIN_SPREAD = 0.55  # above it the cue is mostly gone; a turned back alone stays under it
+_BIAS_WIDENING = 1.2  # so that intervals hold for someone who always faces away, and not just on average
+_LEAN = 0.7  # of a variance; the whole of it reads far talkers who face the microphone too near
+_MOST_DOUBT = 0.8  # about that of a blind guess
+_PEAK_RATE, _FINE_TUNING_RATE = 3.5e-3, 8e-4
 
 
 def build(
@@ -43,10 +47,12 @@ def build(
 ) -> None:
     """Whatever an earlier run with the same data and settings left in `work_dir` is used again."""
     keras.utils.set_random_seed(seed)
-    network = build_network()
+    network, start = build_network(), None
     earlier = load_model(start_from.with_suffix(".onnx")) if start_from else None
     if start_from:
-        load_weights(network, start_from)
+        start = build_network()
+        load_weights(start, start_from)
+        network.set_weights(start.get_weights())
     folder = work_dir / _fingerprint(data_dir)
     sizes: dict[Part, int] = {
         "train": rooms,
@@ -69,7 +75,17 @@ def build(
     origin = earlier.id if earlier else "scratch"
     peak_rate = _FINE_TUNING_RATE if start_from else _PEAK_RATE
     checkpoints = folder / f"checkpoints-seed{seed}-{rooms}-{steps}-{origin}"
-    fit(network, train, validation, checkpoints, steps=steps, peak_rate=peak_rate, seed=seed, report=report)
+    fit(
+        network,
+        train,
+        validation,
+        checkpoints,
+        steps=steps,
+        peak_rate=peak_rate,
+        seed=seed,
+        earlier=start,
+        report=report,
+    )
     # New talkers are only in the one set, and measured rooms only in the other.
     familiar = [part.rows(np.arange(min(len(part), len(validation)))) for part in (validation, train)]
     gap = _export(network, np.concatenate(familiar), earlier, output)
@@ -80,21 +96,25 @@ def _export(network: keras.Model, familiar: Rows, earlier: Model | None, output:
     """Writes the model and, beside it, its trainable weights. Returns ONNX's largest gap from Keras."""
     raw = network.output
     spreads = spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1])
+    # For a log-normal belief, the least relative error lies one variance below the median. It suits the
+    # physics too: what puts a frame in doubt, such as a turned head or a ringing glass, makes it sound far.
+    doubt = keras.ops.minimum(spreads[:, 0:1], _MOST_DOUBT)
     observation = {
-        "frame_term": raw[:, columns.FRAME_TERM : columns.FRAME_TERM + 1],
+        "frame_term": raw[:, columns.FRAME_TERM : columns.FRAME_TERM + 1] - _LEAN * doubt * doubt,
         "room_term": raw[:, columns.ROOM_TERM : columns.ROOM_TERM + 1],
         "frame_spread": spreads[:, 0:1],
         "room_spread": spreads[:, 1:2],
-        "bias_spread": spreads[:, 2:3],
+        "bias_spread": spreads[:, 2:3] * _BIAS_WIDENING,
         "log_rt60": raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
         "novelty": novelty(network, familiar),
         "processing": keras.ops.sigmoid(raw[:, columns.CAUSE_LOGITS]),
     }
+    terms = keras.ops.concatenate([observation[name] for name in ("frame_term", "room_term", "log_rt60")], 1)
     metadata = Metadata(
         labels_m=_LABELS_M,
         features=feature_settings("smear-1"),
         uncertain_spread=_UNCERTAIN_SPREAD,
-        earlier=carry_overs(earlier, network, familiar) if earlier else {},
+        earlier=carry_overs(earlier, keras.Model(network.inputs, terms), familiar) if earlier else {},
     )
     gap = export(network, observation, metadata, familiar, output)
     weights = io.BytesIO()

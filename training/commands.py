@@ -45,7 +45,7 @@ def build(
     output: Output,
     work_dir: WorkDir = Path("training-run"),
     rooms: Annotated[int, Option(min=8, help="Rooms to mix; each takes 0.2 MB of disk.")] = 100_000,
-    steps: Annotated[int, Option(min=1, help="Training steps, of 16 rooms each.")] = 120_000,
+    steps: Annotated[int, Option(min=1, help="Training steps, of 16 rooms each.")] = 100_000,
     seed: Annotated[int, Option(min=0)] = 0,
     start_from: Annotated[
         Path | None,

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from ssde_live.analysis.listings import read_table as read_table
-
 
 def markdown_table(header: list[str], rows: Iterable[list[str]]) -> str:
     cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]

@@ -41,7 +41,7 @@ class Calibrations:
         return self.fitted[-1]
 
     def same_distances(self, places: Sequence[Place], talker: Recording) -> Iterator[Trial]:
-        """Each room is calibrated straight ahead of its first microphone, and tested through its other responses."""
+        """A room is calibrated straight ahead of its first microphone, and tested through the others."""
         for room in sorted({place.room for place in places}):
             here = [place for place in places if place.room == room]
             first_mic = min(place.mic for place in here)
@@ -53,7 +53,7 @@ class Calibrations:
                 yield from self.bench.trials(others, calibration=calibration)
 
     def new_spots(self, places: Sequence[Place]) -> Iterator[Trial]:
-        """A microphone is calibrated at each three of its spots, and tested at the others. Talkers take turns."""
+        """A microphone is calibrated at each three of its spots, and tested at the rest."""
         for spots in with_many_spots(places):
             takes = [{spot: self.bench.take(spot, talker) for spot in spots} for talker in self.talkers]
             triples = list(combinations(spots, _SPOTS))

@@ -23,6 +23,7 @@ from ssde_live.core.listener import Listener
 from ssde_live.core.setup import InputSetup, Setup
 from ssde_live.errors import DataError
 from ssde_live.limits import TAKE_S
+from ssde_live.loading import load_kinds
 
 LEAD_S, SOUND_S = 1, 8
 SNR_DB = 20
@@ -100,7 +101,7 @@ class Bench:
         calibration: Calibration | None = None,
     ) -> list[Reading]:
         inputs = {1: InputSetup(calibration=calibration)}
-        listener = Listener(Setup(model=self.model, inputs=inputs, hop_s=hop_s))
+        listener = Listener(Setup(model=self.model, kinds=_kinds(), inputs=inputs, hop_s=hop_s))
         readings: list[Reading] = []
         listener.observers.append(lambda moment: readings.append(moment.readings[1]))
         listener.hear(samples[None], rate_hz)
@@ -132,6 +133,7 @@ def mix_file(rng: Generator, heard: Floats, noise: Floats, snr_db: float = SNR_D
 
 
 _recordings = cache(recordings)
+_kinds = cache(load_kinds)
 
 
 @cache

@@ -1,9 +1,8 @@
-"""Fits the lines that carry calibrations and learned rooms from an earlier model to one fine-tuned from it."""
+"""Fits the lines that carry calibrations and learned rooms over to a fine-tuned model."""
 
 import keras
 import numpy as np
-from ssde_live.training.learning import network as columns
-from ssde_live.training.learning.dataset import Rows
+from ssde_live.training.learning.dataset import FACING_BELS, Rows
 from ssde_live.training.learning.fitting import predict
 from ssde_live.training.simulation.responses import Doubles
 from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
@@ -12,18 +11,19 @@ from ssde_live.core.distance.carry_over import CarryOver, RoomPlane
 from ssde_live.core.distance.model import Model
 from ssde_live.core.features.smear import Features
 
-_LEAST_FOCUS_BELS = 0.3  # at 4 kHz: the source faces the microphone, as in a calibration
-
 
 def carry_overs(earlier: Model, network: keras.Model, rows: Rows) -> dict[str, CarryOver]:
-    """For `earlier`, and through it for each model that it carries over from. `rows` are whole rooms."""
+    """For `earlier`, and through it for each model that it carries over from. `rows` are whole rooms.
+
+    `network` gives the later model's frame term, room term and log RT60.
+    """
     rows = rows.reshape(-1, 2, SCENES_PER_ROOM)[:, 0].ravel()  # the hearings without processing
     heard = [
         earlier.observe(Features(*(row[name].astype(np.float32) for name in Features._fields)))
         for row in rows
     ]
     old = np.array([(each.frame_term, each.room_term, each.log_rt60) for each in heard])
-    new = predict(network, rows)[:, [columns.FRAME_TERM, columns.ROOM_TERM, columns.LOG_RT60]].astype(float)
+    new = predict(network, rows).astype(float)
     frame_spread, room_spread = np.array([(each.frame_spread, each.room_spread) for each in heard]).T
 
     # What users stored are means over a room's frames, so the lines are fitted to those.
@@ -33,7 +33,7 @@ def carry_overs(earlier: Model, network: keras.Model, rows: Rows) -> dict[str, C
         terms[:, 1:] = np.repeat(
             (by_room * weights).sum(axis=1) / weights.sum(axis=1), SCENES_PER_ROOM, axis=0
         )
-    like_a_take = (rows["teaching"][:, -1] > _LEAST_FOCUS_BELS) & (frame_spread < np.median(frame_spread))
+    like_a_take = (rows["teaching"][:, -1] > FACING_BELS) & (frame_spread < np.median(frame_spread))
     old, new = old[like_a_take], new[like_a_take]
 
     room = np.column_stack([old[:, 1:], np.ones(len(old))])

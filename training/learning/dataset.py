@@ -21,6 +21,7 @@ Part = Literal["validation", "train"]
 
 _ROOMS_PER_SHARD = 1000
 _FOCUS_OCTAVES = [2, 4, 5]  # 500 Hz, 2 kHz and 4 kHz, between which a mouth's pattern changes most
+FACING_BELS = 0.3  # in the last teaching column: above it, the source faces the microphone
 TEACHING_SIZE = 1 + DECAY_PROFILE_SIZE + len(_FOCUS_OCTAVES)
 ROW = np.dtype(
     [

@@ -32,9 +32,13 @@ def fit(
     steps: int,
     peak_rate: float,
     seed: int,
+    earlier: keras.Model | None = None,
     report: Callable[[int, dict[str, float] | None], None],
 ) -> None:
-    """`report` gets each finished step's number and, at checkpoints, the validation errors."""
+    """`report` gets each finished step's number and, at checkpoints, the validation errors.
+
+    `earlier` is the network that this one started as, if it is being fine-tuned.
+    """
     optimiser = build_optimiser(steps, peak_rate)
     optimiser.build(network.trainable_variables)
     state = tf.train.Checkpoint(variables=[v.value for v in [*network.variables, *optimiser.variables]])
@@ -47,6 +51,8 @@ def fit(
                 [tf.cast(batch[name], "float32") for name in ("planes", "cepstra")], training=True
             )
             loss = objective.loss(batch, outputs)
+            if earlier:
+                loss += objective.drift(batch, outputs, earlier)
         return tape.gradient(loss, network.trainable_variables)
 
     def take_step(batches: list[dict[str, Tensor]]) -> None:

@@ -3,6 +3,7 @@
 import keras
 from keras import ops
 from ssde_live.training.learning import network
+from ssde_live.training.learning.dataset import FACING_BELS
 from ssde_live.training.learning.network import Tensor
 from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
@@ -12,8 +13,9 @@ _TEACHING_WEIGHT = 4.0
 _CAUSE_WEIGHT = 0.6
 # Of a gap between two hearings, in the frame term and in the room term. Each term is held apart: asked only
 # for a steady sum, the network makes the two wobble against each other.
-_PROCESSING_WEIGHTS = (0.5, 0.2)
+_PROCESSING_WEIGHTS = (0.8, 0.3)
 _VOICE_WEIGHTS = (0.45, 0.1)
+_DRIFT_WEIGHT = 0.7
 _CLEAR_SPREAD = 0.25  # frames in more doubt than this are held to each other less
 
 
@@ -31,6 +33,23 @@ def loss(rows: dict[str, Tensor], outputs: Tensor) -> Tensor:
         + ops.mean(_TEACHING_WEIGHT * (teaching + decay / 4) + _CAUSE_WEIGHT * causes)
         + _inconsistency(rows["is_twin_processed"], outputs)
     )
+
+
+def drift(rows: dict[str, Tensor], outputs: Tensor, earlier: keras.Model) -> Tensor:
+    """The cost of leaving an earlier model's frame term for clean sound that faces the microphone.
+
+    Calibrations were made with such sound, and only carry over while the two agree on it, up to a constant.
+    """
+
+    def first_hearing(values: Tensor) -> Tensor:
+        by_hearing = ops.reshape(values, (-1, 2, SCENES_PER_ROOM, *values.shape[1:]))
+        return ops.reshape(by_hearing[:, 0], (-1, *values.shape[1:]))
+
+    before = earlier([ops.cast(first_hearing(rows[each.name]), "float32") for each in earlier.inputs])
+    gaps = first_hearing(outputs)[:, network.FRAME_TERM] - ops.stop_gradient(before[:, network.FRAME_TERM])
+    faces = ops.cast(first_hearing(rows["teaching"])[:, -1] > FACING_BELS, "float32")
+    usual = ops.sum(gaps * faces) / ops.maximum(ops.sum(faces), 1)
+    return _DRIFT_WEIGHT * ops.mean(faces * ops.abs(gaps - usual))
 
 
 def _inconsistency(is_processed: Tensor, outputs: Tensor) -> Tensor:

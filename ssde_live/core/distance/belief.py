@@ -25,6 +25,19 @@ class Belief(NamedTuple):
         below = [(1 + math.tanh((boundary - self.log_m) / scale / 2)) / 2 for boundary in log_boundaries]
         return [upper - lower for lower, upper in pairwise([0.0, *below, 1.0])]
 
+    def balanced_probabilities(self, log_boundaries: list[float]) -> list[float]:
+        """The same, weighted so that no class loses to its neighbours for being narrower.
+
+        Each is divided by what it would hold with the median on its edge. The most probable class is then
+        the one that holds the median. Otherwise a wide belief would hardly ever choose a middle class.
+        """
+        scale = self.spread * SCALE_PER_SPREAD
+        widths = [upper - lower for lower, upper in pairwise([-math.inf, *log_boundaries, math.inf])]
+        shares = self.probabilities(log_boundaries)
+        weighted = [share / math.tanh(width / scale / 2) for share, width in zip(shares, widths, strict=True)]
+        total = sum(weighted)
+        return [each / total for each in weighted]
+
 
 def nearest_label_m(distance_m: float, labels_m: tuple[float, ...]) -> float:
     """The class of a distance. Labels ascend, and a boundary belongs to the farther one."""

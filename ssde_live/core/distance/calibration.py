@@ -34,7 +34,7 @@ __all__ = [
 
 # The rise is how far the frame term climbs for each unit of log distance. Spots differ more than rooms do,
 # so this prior lets takes move it only a little.
-_USUAL_RISE, _RISE_SPREAD = 1.0, 0.15
+_USUAL_RISE, _RISE_SPREAD = 1.0, 0.1
 _LEAST_RISE = 0.45  # under this, distances a factor of 2 apart differ by less than two spots at one distance
 _LEAST_SPAN = math.log(1.9)  # of the takes, for their rise to mean anything: about twice as far
 # Two spots differ by chance with a spread of 0.28. A farther take is refused only if it sounds nearer by more

@@ -18,6 +18,10 @@ from ssde_live.core.frames.frame import Frame
 _MOST_NEAR_PEAK_SHARE = 0.06  # of samples within a quarter of the peak; speech has a few per cent
 _LEAST_SNR_DB = 0.0  # below this, the frame is more noise than sound
 _LEAST_PROBABILITY = 0.7  # of a classifier's answer; below it, the classifier is torn between labels
+_RING_SPREAD = 0.25  # the doubt that glass, knocks and barks deserve beyond what the model gives them
+# Takes are made facing the microphone. Someone who turns away is nearer than they then sound, so a calibrated
+# interval reaches further on that side.
+_TURNED_SHARE = 0.78
 _UNUSABLE_SPREAD = 0.8  # about that of a blind guess
 
 
@@ -90,7 +94,10 @@ class Estimator:
         known_source: str | None = None,
         is_start: bool = False,
     ) -> Reading:
-        """Learns from a reading, and completes it. With `is_start`, `tracked_m` forgets earlier sounds."""
+        """Learns from a reading, and completes it. With `is_start`, `tracked_m` forgets earlier sounds.
+
+        Speech teaches the room, unless it is from a known source. Other kinds of sound never do.
+        """
         self._meet_new_calibration()
         if is_start:
             self._trackers.clear()
@@ -99,11 +106,19 @@ class Estimator:
             if teaches_room and observation.processing and not reading.fault:
                 self._processing.add(observation.processing, hop_s)
             room_changed = reading.usable and teaches_room and self._room.learn(observation, hop_s)
+            may_ring = not (teaches_room or known_source) and self._model.is_general
+            if may_ring:
+                observation = observation._replace(
+                    frame_spread=math.hypot(observation.frame_spread, _RING_SPREAD)
+                )
             # The frame term is what is tracked, so that a better room term corrects the past as well.
             tracked_term = self._trackers[known_source].update(
                 observation.frame_term, observation.frame_spread, reading.offset_s
             )
             estimate = self._estimate(observation, reading.usable, tracked_term)
+            # A sound's own ring passes for the room's, and only adds distance: a near reading still holds.
+            if may_ring and estimate.class_m != self._model.labels_m[0]:
+                estimate = replace(estimate, uncertain=True)
         return replace(
             reading,
             estimate=estimate,
@@ -138,17 +153,23 @@ class Estimator:
             )
 
         is_classified = bool(observation.probabilities) and usable and not calibration
-        shares = (
-            observation.probabilities if is_classified else belief.probabilities(self._model.log_boundaries)
-        )
+        if is_classified:
+            shares = list(observation.probabilities)
+        elif self._model.is_general:
+            shares = belief.balanced_probabilities(self._model.log_boundaries)
+        else:
+            shares = belief.probabilities(self._model.log_boundaries)
         probabilities = dict(zip(self._model.labels_m, shares, strict=True))
         class_m = max(probabilities, key=probabilities.__getitem__)
         is_torn = is_classified and probabilities[class_m] < _LEAST_PROBABILITY
+        near_m, far_m = belief.interval_m()
+        if calibration and calibration is self._calibration and self._model.is_general:
+            near_m *= _TURNED_SHARE
         return Estimate(
             class_m=class_m,
             probabilities=probabilities,
             distance_m=math.exp(belief.log_m),
-            interval_m=belief.interval_m(),
+            interval_m=(near_m, far_m),
             tracked_m=math.exp(tracked_log_m),
             uncertain=is_torn or observation.frame_spread > self._model.uncertain_spread,
         )

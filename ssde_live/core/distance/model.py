@@ -74,6 +74,8 @@ class Model:
             or len(trial.processing) not in (0, len(CAUSES))
         ):
             raise ModelError(f"The model {name} has damaged weights. {REBUILD}")
+        self.is_general = self._has_named_outputs and not trial.probabilities
+        """Neither fitted to a user's own sounds, nor a version 1 file, which answers as it always did."""
 
     @property
     def earlier_ids(self) -> tuple[str, ...]:

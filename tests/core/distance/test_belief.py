@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -14,6 +15,17 @@ def test_probabilities_are_a_distribution(belief, boundaries):
     probabilities = belief.probabilities(sorted(boundaries))
     assert min(probabilities) >= 0
     assert sum(probabilities) == pytest.approx(1)
+
+
+@given(beliefs, st.sets(st.sampled_from([0.5, 1, 1.2, 2, 3, 8]), min_size=2))
+def test_the_most_probable_class_holds_the_distance(belief, labels_m):
+    labels_m = tuple(sorted(labels_m))
+    boundaries = [math.log((near + far) / 2) for near, far in pairwise(labels_m)]
+    probabilities = dict(zip(labels_m, belief.balanced_probabilities(boundaries), strict=True))
+    holding = probabilities[nearest_label_m(math.exp(belief.log_m), labels_m)]
+    assert holding == pytest.approx(max(probabilities.values())) and sum(
+        probabilities.values()
+    ) == pytest.approx(1)
 
 
 @given(beliefs)

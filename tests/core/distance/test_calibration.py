@@ -35,11 +35,11 @@ def take(distance_m, term, *, seconds=20, spread=0.0, heard=True, fault=None, us
 
 @given(offset=st.floats(-2, 2), rise=st.floats(0.7, 1.15), order=st.permutations([1, 2, 3]))
 def test_the_line_gives_back_the_measured_distances(model, offset, rise, order):
-    """The prior on the rise holds back nothing at the usual rise, and up to 15% at the flattest."""
+    """The prior on the rise holds back nothing at the usual rise, and up to 18% at the flattest."""
     calibration = fit_calibration([take(d, offset + rise * math.log(d)) for d in order], model)
     for distance_m in order:
         miss = calibration.log_m(offset + rise * math.log(distance_m)) - math.log(distance_m)
-        assert abs(miss) <= 0.5 * abs(rise - 1) + 1e-9
+        assert abs(miss) <= 0.55 * abs(rise - 1) + 1e-9
     assert calibration.verdict == "good"
 
 
@@ -104,7 +104,7 @@ def test_one_odd_spot_hardly_tilts_the_line_but_takes_far_apart_do(model):
     odd = fit_calibration([take(1, 0), take(2, math.log(2)), take(3, math.log(3) - 0.4)], model)
     assert odd.slope < 1.1
     flat_room = fit_calibration([take(d, 0.6 * math.log(d)) for d in (0.5, 2, 8)], model)
-    assert flat_room.slope > 1.35
+    assert flat_room.slope > 1.2
 
 
 def test_one_distance_is_enough_and_doubt_grows_away_from_it(model):
@@ -112,7 +112,7 @@ def test_one_distance_is_enough_and_doubt_grows_away_from_it(model):
     there, far_off = (calibration.belief(observation(frame_term=term)) for term in (-0.3, 0.7))
     assert math.exp(there.log_m) == pytest.approx(2)
     assert far_off.log_m > there.log_m + 0.9
-    assert far_off.spread > there.spread * 1.1
+    assert far_off.spread > there.spread * 1.05
 
 
 def test_a_gap_just_after_the_first_frame_does_not_spoil_a_take(model):

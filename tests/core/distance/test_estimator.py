@@ -133,6 +133,13 @@ def test_a_calibration_by_hand_wins_over_one_from_positions(model):
     assert median_m(listen(model, talk(6), estimator=estimator)) == pytest.approx(4, rel=0.15)
 
 
+def test_only_a_near_reading_is_trusted_of_a_sound_that_is_not_speech(model):
+    for is_far in (False, True):
+        readings = [each for each in listen(model, talk(4, is_far=is_far)) if not each.estimate.uncertain]
+        others = [Estimator(model).follow(each, 1, teaches_room=False).estimate for each in readings]
+        assert others and all(each.uncertain == is_far for each in others)
+
+
 def test_the_class_is_the_most_probable_one(model):
     for estimate in estimates(listen(model, read(DEMO_CLIP), hop_s=0.25)):
         assert estimate.probabilities[estimate.class_m] == max(estimate.probabilities.values())
