@@ -11,7 +11,9 @@ from ssde_live.core.messages import Motion
 _WINDOW_S = 8.0
 _LATEST_S = 2.0
 _END_S = 3.0  # of evidence, at each end of a sound
-_LEAST_ERRORS = 2.5  # standard errors; chance gives a still talker that much about once in a hundred
+# In standard errors. A frame's spread also covers errors that last, such as the way the talker faces, so
+# chance gives a still talker this much only about once in a hundred.
+_LEAST_ERRORS = 1.6
 MOST_SPREAD = 0.6  # a vaguer frame is a guess
 
 

@@ -4,7 +4,7 @@ import pytest
 from ssde_live.core.distance.belief import Belief
 from ssde_live.core.frames.frame import RATE_HZ
 from support import spots
-from support.moments import messages_of, moment
+from support.moments import messages_of, moment, reading
 
 
 def motions(moments, hop_s=1.0):
@@ -17,7 +17,10 @@ def motions(moments, hop_s=1.0):
 
 def test_a_still_talker_whose_frames_scatter_is_hardly_ever_said_to_move():
     rng = np.random.default_rng(0)
-    talkers = [[moment(2 * np.exp(rng.normal(0, 0.17))) for _ in range(12)] for _ in range(100)]
+    # As with the shipped model, the stated spread is about twice the scatter at one spot.
+    talkers = [
+        [moment(reading(2 * np.exp(rng.normal(0, 0.17)), spread=0.3)) for _ in range(12)] for _ in range(100)
+    ]
     assert np.mean([motions(each) == ({"still"}, ["still"]) for each in talkers]) > 0.95
 
 
