@@ -19,6 +19,7 @@ from support import sounds
 from support.browser import DESKTOP, PHONE, SMALL_PHONE, chromium, press
 from support.card import NAME, RATE_HZ, VirtualCard
 from support.daemon import RunningDaemon
+from support.servers import Webhook
 
 PATIENCE_MS = 90_000
 TOKEN = "correct horse battery"
