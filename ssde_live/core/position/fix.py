@@ -40,7 +40,9 @@ class Fix:
         belief = Belief(
             heard.log_m + share * (geometry.log_m - heard.log_m), geometry.spread * math.sqrt(share)
         )
-        probabilities = dict(zip(model.labels_m, belief.probabilities(model.log_boundaries), strict=True))
+        probabilities = dict(
+            zip(model.labels_m, belief.balanced_probabilities(model.log_boundaries), strict=True)
+        )
         return Estimate(
             class_m=max(probabilities, key=probabilities.__getitem__),
             probabilities=probabilities,

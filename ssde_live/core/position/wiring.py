@@ -18,10 +18,10 @@ from ssde_live.core.position.search import Finding
 
 # In natural logarithms of likelihood, from simulated rooms that were wired rightly and wrongly.
 _SUSPECT_MISFIT = 0.35  # for each pair
-_BY_CHANCE = 1.0  # what a wrong cause may gain at any one place
-_DOUBTED, _NAMED = 3.0, 9.0
+_BY_CHANCE = 0.5  # what a wrong cause may gain at any one place
+_DOUBTED, _NAMED = 2.0, 9.0
 _LEAST, _MOST = -8.0, 18.0
-_GOOD_FIT = 0.5
+_GOOD_FIT = 0.2
 _MISFIT_PER_SCORE = 0.7  # and 1 for each pair, which noise and strong echoes reach
 _MOST_INPUTS = 8  # trying every swap costs the fourth power of their number
 _CLEAR_SNR_DB, _DEAD_AFTER_S = 15.0, 5.0
@@ -101,20 +101,22 @@ class Wiring:
         return bool(likeness > (_SAME if layout.is_compact else _ALIKE))
 
     def _swap_gains(self, tables: Floats) -> Doubles:
-        """How much better the best cell would fit with each swap undone."""
+        """The log likelihood ratio, over all cells, of each swap against the wiring as it was given."""
         layout, bins = self._grid.layout, self._grid.bins
         pairs = list(zip(layout.first.tolist(), layout.second.tolist(), strict=True))
         by_pair = dict(zip(pairs, tables, strict=True))
         by_pair |= {(second, first): table[::-1] for (first, second), table in by_pair.items()}
-        best = []
+        evidence = []
         for one, other in [(0, 0), *self._swaps]:
             row = {one: other, other: one}
             parts = (
                 by_pair[row.get(a, a), row.get(b, b)].take(each)
                 for (a, b), each in zip(pairs, bins, strict=True)
             )
-            best.append(np.max(sum(parts)))
-        gains: Doubles = (np.array(best[1:], float) - best[0]) * 6 / max(len(pairs), 6)
+            scores = sum(parts, self._grid.log_prior)
+            top = scores.max()
+            evidence.append(top + math.log(np.exp(np.maximum(scores - top, -25)).sum()))
+        gains: Doubles = (np.array(evidence[1:], float) - evidence[0]) * 6 / max(len(pairs), 6)
         return gains
 
     def _name(self, evidence: Doubles) -> str:
