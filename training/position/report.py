@@ -137,9 +137,15 @@ def _bearing_table(protocols: dict[str, list[Outcome]], model: Model) -> str:
         for finder, (misses_deg, cpu_s) in finders.items():
             near = np.mean(np.array(misses_deg) <= _NEAR_DEG)
             rows.append(
-                [name, finder, f"{near:.0%}", f"{np.mean(misses_deg):.1f}°", f"{1000 * cpu_s:.1f} ms"]
+                [
+                    name,
+                    finder,
+                    f"{near:.0%}",
+                    f"{np.median(misses_deg):.1f}° / {np.mean(misses_deg):.1f}°",
+                    f"{1000 * cpu_s:.1f} ms",
+                ]
             )
-    return markdown_table(["Bearings", "found by", "within 10°", "mean miss", "CPU a frame"], rows)
+    return markdown_table(["Bearings", "found by", "within 10°", "median / mean miss", "CPU a frame"], rows)
 
 
 def _tracks(cases: Cases, model: Model, count: int) -> str:

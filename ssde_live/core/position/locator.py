@@ -25,7 +25,7 @@ from ssde_live.core.position.wiring import DeadInputs, Wiring
 WIDEST_RADIUS_M = 2.5
 WIDEST_BEARING_DEG = 30.0
 
-_LEAST_RADIUS_M = 0.08  # a head is no point
+_LEAST_RADIUS_M = 0.065  # a head is no point
 _LEAST_SPREAD = 0.015  # of log distance, for the same reason
 # Past these, what geometry says of a distance is mostly the size of the room. A bar's guess is the less use.
 _WIDEST_SPREAD, _WIDEST_RANGE_SPREAD = 0.5, 0.3

@@ -18,7 +18,8 @@ from ssde_live.core.position.search import Finding
 
 # In natural logarithms of likelihood, from simulated rooms that were wired rightly and wrongly.
 _SUSPECT_MISFIT = 0.35  # for each pair
-_BY_CHANCE = 0.5  # what a wrong cause may gain at any one place
+# What a wrong cause may gain at any one place. A swap along a line gains so much that more can be allowed.
+_BY_CHANCE, _BY_CHANCE_IN_A_LINE = 0.5, 2.5
 _DOUBTED, _NAMED = 2.0, 9.0
 _LEAST, _MOST = -8.0, 18.0
 _GOOD_FIT = 0.2
@@ -68,6 +69,7 @@ class Wiring:
         self._swaps = list(combinations(range(count), 2)) if can_tell else []
         # For each swap, and last for any other mistake.
         self._earlier, self._here = np.zeros((2, len(self._swaps) + 1))
+        self._by_chance = _BY_CHANCE_IN_A_LINE if grid.layout.is_line else _BY_CHANCE
         self._tried_misfit = math.inf
 
     def trusts(self, finding: Finding, samples: Floats) -> bool:
@@ -86,7 +88,10 @@ class Wiring:
         elif finding.stay.is_new or abs(finding.misfit - self._tried_misfit) > 1:  # or nothing has changed
             other = finding.misfit - _MISFIT_PER_SCORE * finding.score - len(layout.first)
             gains = np.append(self._swap_gains(finding.tables), other * 6 / max(len(layout.first), 6))
-            self._here, self._tried_misfit = gains - _BY_CHANCE * (self._earlier < _NAMED), finding.misfit
+            self._here, self._tried_misfit = (
+                gains - self._by_chance * (self._earlier < _NAMED),
+                finding.misfit,
+            )
         if self._earlier.max() > _DOUBTED and self._here[self._earlier.argmax()] < -_NAMED:
             self._earlier.fill(0)  # it has been put right
         evidence = self._earlier + self._here
