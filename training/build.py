@@ -12,8 +12,8 @@ from rich.progress import Progress
 from ssde_live.training.corpus import Kind, recordings
 from ssde_live.training.learning import network as columns
 from ssde_live.training.learning.carry_over import carry_overs
-from ssde_live.training.learning.dataset import ROW, Part, Rows, build_dataset
-from ssde_live.training.learning.export import export, novelty
+from ssde_live.training.learning.dataset import ROW, Dataset, Part, Rows, build_dataset
+from ssde_live.training.learning.export import export, novelty, processing
 from ssde_live.training.learning.feature_settings import feature_settings
 from ssde_live.training.learning.fitting import fit
 from ssde_live.training.learning.network import build_network, load_weights
@@ -88,11 +88,13 @@ def build(
     )
     # New talkers are only in the one set, and measured rooms only in the other.
     familiar = [part.rows(np.arange(min(len(part), len(validation)))) for part in (validation, train)]
-    gap = _export(network, np.concatenate(familiar), earlier, output)
+    gap = _export(network, train, np.concatenate(familiar), earlier, output)
     progress.console.print(f"Wrote {output}. ONNX agrees with Keras to {gap:.0e}.", markup=False)
 
 
-def _export(network: keras.Model, familiar: Rows, earlier: Model | None, output: Path) -> float:
+def _export(
+    network: keras.Model, train: Dataset, familiar: Rows, earlier: Model | None, output: Path
+) -> float:
     """Writes the model and, beside it, its trainable weights. Returns ONNX's largest gap from Keras."""
     raw = network.output
     spreads = spread(raw[:, columns.LOG_FRAME_SPREAD : columns.LOG_BIAS_SPREAD + 1])
@@ -107,7 +109,7 @@ def _export(network: keras.Model, familiar: Rows, earlier: Model | None, output:
         "bias_spread": spreads[:, 2:3] * _BIAS_WIDENING,
         "log_rt60": raw[:, columns.LOG_RT60 : columns.LOG_RT60 + 1],
         "novelty": novelty(network, familiar),
-        "processing": keras.ops.sigmoid(raw[:, columns.CAUSE_LOGITS]),
+        "processing": processing(network, train),
     }
     terms = keras.ops.concatenate([observation[name] for name in ("frame_term", "room_term", "log_rt60")], 1)
     metadata = Metadata(

@@ -6,12 +6,15 @@ import keras
 import numpy as np
 import onnxruntime
 from keras import layers, ops
+from sklearn.linear_model import LogisticRegression
 from ssde_live.training.learning.conversion import to_onnx
-from ssde_live.training.learning.dataset import Rows
+from ssde_live.training.learning.dataset import Dataset, Rows
 from ssde_live.training.learning.fitting import inputs, predict
-from ssde_live.training.learning.network import EMBEDDING_LAYER, Tensor
+from ssde_live.training.learning.network import EMBEDDING_LAYER, JOINED_LAYER, Tensor
+from ssde_live.training.simulation.scenes import SCENES_PER_ROOM
 
 from ssde_live.core.distance.model import Metadata, Model
+from ssde_live.core.distance.processing import CAUSES
 from ssde_live.core.network import METADATA_KEY
 from ssde_live.errors import ModelError
 from ssde_live.storage import keep_copy, write_atomically
@@ -19,6 +22,7 @@ from ssde_live.storage import keep_copy, write_atomically
 _FAMILIAR_SHARE = 0.998
 _TOLERANCE = 1e-3
 _CHECKED_ROWS = 64
+_PROBED_ROOMS = 12_000
 
 
 def export(
@@ -41,6 +45,28 @@ def export(
     keep_copy(output)
     write_atomically(output, onnx_bytes)
     return gap
+
+
+def processing(network: keras.Model, rooms: Dataset) -> Tensor:
+    """The probability of each cause, by logistic regression on where the network's branches join.
+
+    The layers after that have learned to ignore processing, so they tell its kinds apart much less well.
+    """
+    joined = network.get_layer(JOINED_LAYER).output
+    body, seen, labels = keras.Model(network.inputs, joined), [], []
+    for some in np.array_split(np.arange(min(len(rooms), _PROBED_ROOMS)), 10):
+        if len(some):
+            rows = rooms.rows(some).reshape(-1, 2, SCENES_PER_ROOM)[:, 1].ravel()  # the second hearings
+            seen.append(predict(body, rows))
+            labels.append(rows["causes"])
+    # One neutral frame with and one without every cause, since a very small set may lack either.
+    features = np.vstack([*seen, np.zeros((2, joined.shape[1]), np.float32)])
+    causes = np.vstack([*labels, np.outer([0, 1], np.ones(len(CAUSES)))])
+    fits = [LogisticRegression(C=0.3, max_iter=500).fit(features, has_cause) for has_cause in causes.T]
+    probe = layers.Dense(len(CAUSES), activation="sigmoid", trainable=False)
+    probabilities = probe(joined)
+    probe.set_weights([np.vstack([fit.coef_ for fit in fits]).T, np.hstack([fit.intercept_ for fit in fits])])
+    return probabilities
 
 
 def novelty(network: keras.Model, familiar: Rows) -> Tensor:

@@ -15,11 +15,11 @@ from ssde_live.errors import ModelError
 
 Tensor = Any
 
-# Columns of the output, in log metres unless named otherwise. After RT60, the teaching columns only teach.
+# Columns of the output, in log metres unless named otherwise. Those after RT60 only teach.
 FRAME_TERM, ROOM_TERM, LOG_FRAME_SPREAD, LOG_ROOM_SPREAD, LOG_BIAS_SPREAD, LOG_RT60 = range(6)
 TEACHING = slice(LOG_RT60, LOG_RT60 + TEACHING_SIZE)
 CAUSE_LOGITS = slice(TEACHING.stop, TEACHING.stop + len(CAUSES))
-EMBEDDING_LAYER = "summary"
+JOINED_LAYER, EMBEDDING_LAYER = "joined", "summary"
 
 
 class _BandBias(layers.Layer):  # type: ignore[misc]
@@ -37,7 +37,7 @@ def build_network() -> keras.Model:
     planes = keras.Input(PLANES_SHAPE, name="planes")
     cepstra = keras.Input(CEPSTRA_SHAPE, name="cepstra")
     joined = layers.Concatenate()([*_planes_branch(planes), _cepstra_branch(cepstra)])
-    hidden = layers.Dense(160, activation="relu")(layers.LayerNormalization()(joined))
+    hidden = layers.Dense(160, activation="relu")(layers.LayerNormalization(name=JOINED_LAYER)(joined))
     summary = layers.Dense(96, activation="relu", name=EMBEDDING_LAYER)(hidden)
     head = layers.Dense(CAUSE_LOGITS.stop, kernel_initializer="zeros", name="head")
     return keras.Model([planes, cepstra], head(summary))

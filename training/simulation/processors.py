@@ -26,7 +26,7 @@ def webrtc(samples: Floats, *, suppression: int = 0, gain_dbfs: int = 0) -> Floa
     padded = np.pad(samples, (0, -len(samples) % _WEBRTC_BLOCK)).clip(-1, 1)
     blocks = (padded * _FULL_SCALE).astype("<i2").reshape(-1, _WEBRTC_BLOCK)
     processed = b"".join(processor.Process10ms(block.tobytes()).audio for block in blocks)
-    return np.frombuffer(processed, "<i2")[: len(samples)].astype(np.float32) / _FULL_SCALE
+    return (np.frombuffer(processed, "<i2")[: len(samples)] / _FULL_SCALE).astype(np.float32)
 
 
 def ffmpeg_filter(samples: Floats, name: str, options: str = "") -> Floats:
@@ -101,7 +101,8 @@ def mains_buzz(length: int, *, mains_hz: float, gains: Spectrum) -> Floats:
     points = 8192  # of one period, enough to read between them without interpolating
     period = fft.irfft(np.append(0, gains), points).astype(np.float32)
     buzz: Floats = period[(np.arange(length) * (mains_hz * points / RATE_HZ)).astype(int) % points]
-    return buzz / buzz.std()
+    buzz /= buzz.std()
+    return buzz
 
 
 def _stft(samples: Floats, size: int) -> Spectrum:

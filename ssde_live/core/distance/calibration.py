@@ -81,8 +81,11 @@ def fit_calibration(
         for distance_m, frames in heard.items()
     ]
     _check_order(spots)
+    is_processed = any(take.readings[-1].processing for take in takes)
     calibration = fit_spots(spots, model, input_name=input_name, channel=channel)
-    return calibration.model_copy(update={"room_term": votes.term, "log_rt60": votes.log_rt60})
+    return calibration.model_copy(
+        update={"room_term": votes.term, "log_rt60": votes.log_rt60, "is_of_processed_sound": is_processed}
+    )
 
 
 def fit_spots(

@@ -31,7 +31,7 @@ class Calibration(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     format_version: Literal[1, 2] = 2
-    """Version 1 lacks `misfit_spread` and the verdicts."""
+    """Version 1 lacks `misfit_spread` and the fields after it."""
     model_id: str
     input_name: Annotated[str, AfterValidator(upgraded_name)] | None = None
     channel: int | None = None
@@ -47,6 +47,8 @@ class Calibration(BaseModel):
     expected_frame_accuracy: float
     misfit_spread: Annotated[float, Field(ge=0)] = 0.0
     """In log metres: how much further than usual the takes lay from the line."""
+    is_of_processed_sound: bool = False
+    """The takes came through processing, so the line allows for it."""
     takes_verdict: Verdict = "untested"
     walk_verdict: Verdict = "untested"
     """Of the latest walk test."""

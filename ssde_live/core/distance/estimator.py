@@ -117,7 +117,8 @@ class Estimator:
             )
             estimate = self._estimate(observation, reading.usable, tracked_term)
             # A sound's own ring passes for the room's, and only adds distance: a near reading still holds.
-            if may_ring and estimate.class_m != self._model.labels_m[0]:
+            has_rung = may_ring and estimate.class_m != self._model.labels_m[0]
+            if has_rung or self._is_shifted_by_processing():
                 estimate = replace(estimate, uncertain=True)
         return replace(
             reading,
@@ -133,6 +134,12 @@ class Estimator:
             if self._is_set_aside():
                 self._room = Room()
             self._room_heard_under = self._calibration.intercept
+
+    def _is_shifted_by_processing(self) -> bool:
+        if not self._processing.shifts_distances:
+            return False
+        calibration = self._calibration_in_use()
+        return not (calibration and calibration.is_of_processed_sound and calibration.verdict == "good")
 
     def _is_set_aside(self) -> bool:
         calibration = self._calibration

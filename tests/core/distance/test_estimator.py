@@ -5,6 +5,7 @@ import pytest
 import soundfile
 import soxr
 from ssde_live.models import DEMO_CLIP
+from ssde_live.training.simulation.processors import mains_buzz, webrtc
 
 from ssde_live.core.distance.calibration import Spot, fit_calibration, fit_spots
 from ssde_live.core.distance.estimator import Estimator
@@ -138,6 +139,38 @@ def test_only_a_near_reading_is_trusted_of_a_sound_that_is_not_speech(model):
         readings = [each for each in listen(model, talk(4, is_far=is_far)) if not each.estimate.uncertain]
         others = [Estimator(model).follow(each, 1, teaches_room=False).estimate for each in readings]
         assert others and all(each.uncertain == is_far for each in others)
+
+
+def test_suppression_and_buzz_are_named_and_the_intervals_still_hold(model):
+    speech = soundfile.read(DEMO_CLIP, dtype="float32")[0][: 9 * 16_000]
+    clean = np.pad(speech, (16_000, 0)) + np.random.default_rng(0).normal(0, 0.003, 160_000).astype(
+        np.float32
+    )
+    buzz = mains_buzz(len(clean), mains_hz=60, gains=np.arange(1, 60) ** -0.5) * clean.std() / 6
+    before = listen(model, clean, rate_hz=16_000)
+    assert before[-1].processing is None
+    for words, samples in (("noise suppression", webrtc(clean, suppression=3)), ("mains buzz", clean + buzz)):
+        after = listen(model, samples, rate_hz=16_000)
+        assert words in after[-1].processing
+        assert median_m(after) == pytest.approx(median_m(before), rel=0.25)
+        assert all(each.uncertain or each.interval_m[0] < 1 < each.interval_m[1] for each in estimates(after))
+
+
+def test_suppressed_speech_is_uncertain_until_a_calibration_has_shown_that_it_will_do(model):
+    clip, rng = soundfile.read(DEMO_CLIP, dtype="float32")[0], np.random.default_rng(0)
+    near, far = (
+        webrtc(np.pad(part, (32_000, 0)) + rng.normal(0, 0.003, 160_000), suppression=3)
+        for part in (clip[:128_000], clip[-144_000:-16_000])
+    )
+    takes = [
+        Take(distance_m, listen(model, each, rate_hz=16_000)) for distance_m, each in ((1, near), (3, far))
+    ]
+    estimator = Estimator(model, calibration=fit_calibration(takes, model))
+    calibrated = listen(model, near, rate_hz=16_000, estimator=estimator)
+    marked = [
+        np.mean([each.uncertain for each in estimates(heard)]) for heard in (takes[0].readings, calibrated)
+    ]
+    assert marked[0] >= 0.7 and marked[1] <= 0.3
 
 
 def test_the_class_is_the_most_probable_one(model):

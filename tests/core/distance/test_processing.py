@@ -19,4 +19,4 @@ def test_a_cause_is_named_after_a_few_seconds_and_until_it_has_gone():
 
 def test_a_few_odd_frames_name_nothing():
     detector = ProcessingDetector()
-    assert set(hear(detector, 2, gate=1) + hear(detector, 20) + hear(detector, 5, codec=1)) == {None}
+    assert set(hear(detector, 2, suppression=1) + hear(detector, 20) + hear(detector, 5, codec=1)) == {None}
