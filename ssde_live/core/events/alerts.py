@@ -48,7 +48,9 @@ class Rule:
         return self.not_hearing_s is None or bool(self.zone or self.kinds)
 
     def wants(self, kind: str | None) -> bool:
-        return kind in {MERGED.get(each, each) for each in self.kinds} if self.kinds else kind != "other"
+        if not self.kinds:
+            return kind != "other"
+        return any(kind == (MERGED.get(each) or each) for each in self.kinds)
 
     def is_on(self, now: datetime | None) -> bool:
         """A recording has no time of day, so every rule is on."""
