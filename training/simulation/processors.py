@@ -26,7 +26,7 @@ def webrtc(samples: Floats, *, suppression: int = 0, gain_dbfs: int = 0) -> Floa
     padded = np.pad(samples, (0, -len(samples) % _WEBRTC_BLOCK)).clip(-1, 1)
     blocks = (padded * _FULL_SCALE).astype("<i2").reshape(-1, _WEBRTC_BLOCK)
     processed = b"".join(processor.Process10ms(block.tobytes()).audio for block in blocks)
-    return (np.frombuffer(processed, "<i2")[: len(samples)] / _FULL_SCALE).astype(np.float32)
+    return np.frombuffer(processed, "<i2")[: len(samples)].astype(np.float32) / np.float32(_FULL_SCALE)
 
 
 def ffmpeg_filter(samples: Floats, name: str, options: str = "") -> Floats:

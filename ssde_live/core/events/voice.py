@@ -36,17 +36,26 @@ class Voice:
 class _PitchExtractor:
     rate_hz = RATE_HZ
 
+    def __init__(self) -> None:
+        self._window = np.hanning(_WINDOW).astype(np.float32)
+        self._lags = np.arange(RATE_HZ // _HIGHEST_HZ, RATE_HZ // _LOWEST_HZ)
+        # The inverse transform of the band alone, at lag 0 and at the lags of a voice.
+        hz = np.arange(0, _HARMONICS_HZ[-1], RATE_HZ / _FFT)
+        band = np.interp(hz, _HARMONICS_HZ, [0, 1, 1, 0])
+        cosines = np.cos(2 * np.pi * np.outer(hz, [0, *self._lags]) / RATE_HZ)
+        self._to_lags = (band[:, None] * cosines).astype(np.float32)
+
     def __call__(self, samples: Floats) -> list[float]:
         """Log pitch in Hz for each window that is loud and voiced, by generalised autocorrelation."""
         windows = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::_HOP]
-        powers = windows.var(axis=1)
+        powers = np.vecdot(windows, windows)
         loud = windows[powers >= 0.1 * powers.max()]
-        band = np.interp(np.fft.rfftfreq(_FFT, 1 / RATE_HZ), _HARMONICS_HZ, [0, 1, 1, 0])
-        correlations = np.fft.irfft(np.abs(np.fft.rfft(loud * np.hanning(_WINDOW), _FFT)) * band)
-        first = RATE_HZ // _HIGHEST_HZ
-        by_lag = correlations[:, first : RATE_HZ // _LOWEST_HZ]
+        # Only a scaled transform stays in single precision.
+        spectra = np.fft.rfft(loud * self._window, _FFT, norm="forward")[:, : len(self._to_lags)]
+        correlations = np.abs(spectra) @ self._to_lags
+        by_lag = correlations[:, 1:]
         is_voiced = by_lag.max(axis=1) > _LEAST_PERIODICITY * correlations[:, 0]
-        pitches: list[float] = np.log(RATE_HZ / (first + by_lag.argmax(axis=1)[is_voiced])).tolist()
+        pitches: list[float] = np.log(RATE_HZ / self._lags[by_lag.argmax(axis=1)[is_voiced]]).tolist()
         return pitches
 
 
