@@ -74,7 +74,7 @@ def test_the_default_plan_is_the_papers_nine_positions(card, tmp_path):
 
 def test_record_fit_export_and_serve(card, tmp_path, start_daemon):
     card.plug().play(sounds.noise(60, -65))
-    plan = ("--device", NAME, "--channels", "1,2,3", "--distances", "1,4", "--angles", "0,30", "--clips", 5)
+    plan = ("--device", NAME, "--channels", "1,2,3", "--distances", "1,4", "--angles", "0,30", "--clips", 7)
     with Terminal("record", tmp_path / "mine", *plan, *QUICK, env=card.env) as terminal:
         terminal.expect("keep quiet")
         terminal.press_enter()

@@ -6,6 +6,7 @@ import socket
 import statistics
 import time
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import psutil
 import pytest
@@ -122,7 +123,8 @@ def test_systemd_hears_ready_without_a_card_then_the_state_and_the_watchdog(card
 def test_memory_stays_flat(start_daemon):
     daemon = start_daemon("--demo", "--speed", "10000")
     sizes = []
-    for heard_s in (1000, 3000):
+    for heard_s in (1000, 2000, 3000, 4000):
         wait_for(lambda at_s=heard_s: daemon.health()["channels"][0]["heard_s"] > at_s, "the audio", 200)
         sizes.append(psutil.Process(daemon.process.pid).memory_info().rss)
-    assert sizes[1] - sizes[0] < 1e6  # once its caches have filled
+    # A leak shows in every span. The allocator takes a megabyte in one now and then.
+    assert min(later - earlier for earlier, later in pairwise(sizes)) < 5e5
