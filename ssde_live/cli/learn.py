@@ -11,6 +11,7 @@ from typer import Option
 from ssde_live.cli import options
 from ssde_live.cli.terminal import printable
 from ssde_live.errors import ConfigError
+from ssde_live.limits import LEARNING_S, MAX_LEARNING_S, MIN_LEARNING_S
 
 if TYPE_CHECKING:
     from ssde_live.core.listener import Listener
@@ -27,7 +28,9 @@ def learn(
     clip: Annotated[
         Path | None, Option(metavar="FILE", help="A recording of it, made with the same microphones.")
     ] = None,
-    seconds: Annotated[float, Option(min=15, max=300, help="How much of its sound to hear.")] = 60,
+    seconds: Annotated[
+        float, Option(min=MIN_LEARNING_S, max=MAX_LEARNING_S, help="How much of its sound to hear.")
+    ] = LEARNING_S,
     device: options.Device = None,
     url: options.Url = None,
     channels: options.Channels = None,

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from ssde_live.core.recognition.known_source import Name
-from ssde_live.core.recognition.learning import LEARNING_S, LEAST_S, MOST_S
+from ssde_live.limits import LEARNING_S, MAX_LEARNING_S, MIN_LEARNING_S
 
 
 class KnownSourceInfo(BaseModel):
@@ -51,7 +51,7 @@ class Naming(BaseModel, extra="forbid", strict=True):
 
 class LearningRequest(Naming):
     source: str | None = Field(None, description="The name under [sources]. Default: the first.")
-    duration_s: float = Field(LEARNING_S, ge=LEAST_S, le=MOST_S)
+    duration_s: float = Field(LEARNING_S, ge=MIN_LEARNING_S, le=MAX_LEARNING_S)
 
 
 class Knowing(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 from ssde_live.training.corpus import Recording, Split, recordings
+from ssde_live.training.evaluation.places import FRONT_DEG
 from ssde_live.training.kinds.clips import kind_of, labelled_recordings
 from ssde_live.training.simulation.codecs import Codec, through_codec
 
@@ -62,7 +63,7 @@ def played_clips(
     rng = np.random.default_rng(0)
     rooms = defaultdict(list)
     for recording in recordings(data_dir, "rooms", split):
-        if abs(recording.azimuth_deg) <= 30:
+        if abs(recording.azimuth_deg) <= FRONT_DEG:
             rooms[recording.room].append(recording.read(RATE_HZ))
     noises = [recording.read(RATE_HZ) for recording in recordings(data_dir, "noise", split)]
     if not rooms or not noises:

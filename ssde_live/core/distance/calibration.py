@@ -113,7 +113,8 @@ def fit_spots(
     spread = math.sqrt(
         spot_variance * (1 + 1 / len(spots)) + (2 * TALKER_SPREAD**2 + np.mean(scatters**2)) / rise**2
     )
-    rise_spread = _UNTESTED_RISE_SPREAD if verdict == "untested" else 1 / math.sqrt(precision) / rise
+    slope_spread = 1 / math.sqrt(precision) / rise
+    rise_spread = _UNTESTED_RISE_SPREAD if verdict == "untested" else slope_spread
     error, accuracy = _forecast(model, spread, rise_spread, log_m.mean())
     return Calibration(
         model_id=model.id,
@@ -122,7 +123,7 @@ def fit_spots(
         distances_m=tuple(distances_m.tolist()),
         slope=1 / rise,
         intercept=intercept,
-        slope_spread=1 / math.sqrt(precision) / rise,
+        slope_spread=slope_spread,
         room_term=0,
         log_rt60=0,
         expected_error=error,

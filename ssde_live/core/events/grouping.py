@@ -69,7 +69,6 @@ class EventGrouper:
         sound.alerts += [each.alert for each in alerts if each.alert not in sound.alerts]
         event = sound.report("update" if self._told else "start", self._source)
         if self._told is None or _is_news(event, self._told):
-            event.offset_s = sound.first.offset_s
             messages += [event, *self._crossings(event, moment.offset_s)]
             self._told = event
         return [*messages, *alerts]
@@ -79,8 +78,7 @@ class EventGrouper:
         if self._sound is None:
             return []
         event = self._sound.report("end", self._source)
-        event.offset_s = self._sound.first.offset_s
-        crossings = self._crossings(event, event.offset_s + event.duration_s)
+        crossings = self._crossings(event, self._sound.first.offset_s + event.duration_s)
         self._sound = self._told = None
         return [*crossings, event]  # so that crossings stand between their event's start and end
 

@@ -115,6 +115,7 @@ class Sound:
         return Event(
             id=self.id,
             phase=phase,
+            offset_s=self.first.offset_s,
             source=source,
             started=self.first.stamp(),
             ended=self.first.stamp(self.duration_s) if has_ended else None,

@@ -28,7 +28,6 @@ class Gate:
     """Follows the noise floor, which shows between syllables, so even a first frame can be judged."""
 
     def __init__(self, rate_hz: int, *, threshold_dbfs: float | None = None) -> None:
-        self._rate_hz = rate_hz
         self._fixed_dbfs = threshold_dbfs
         self._floors: deque[tuple[float, float]] = deque()
         self._floor_db = _ASSUMED_FLOOR_DBFS

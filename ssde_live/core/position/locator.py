@@ -100,10 +100,8 @@ class Locator:
         self._hop_s = frame.hop_s
         microphones_m = self._survey.microphones_m(channels)
         samples = np.stack([placed[channel].samples for channel in channels])
-        estimates = {
-            row: each for row, channel in enumerate(channels) if (each := readings[channel].estimate)
-        }
-        heard = {row: belief_of(each) for row, each in estimates.items()}
+        estimates = (readings[channel].estimate for channel in channels)
+        heard = {row: belief_of(each) for row, each in enumerate(estimates) if each}
         finding = search.find(samples, microphones_m, heard, frame.offset_s, frame.hop_s)
         is_trusted = self._wiring.trusts(finding, samples)
         if self._wiring.fault:

@@ -11,9 +11,8 @@ from ssde_live.core.frames.frame import FRAME_S, Floats, Frame
 from ssde_live.core.recognition.known_source import SURE_ERRORS, KnownSource, Recogniser
 from ssde_live.core.recognition.reflections import PatternReader, precision, regress
 from ssde_live.errors import KnownSourceError
+from ssde_live.limits import LEARNING_S, MIN_LEARNING_S
 
-LEARNING_S = 60.0
-LEAST_S, MOST_S = 15.0, 300.0
 PATIENCE = 4
 """Live learning stops after this many times its length, and makes do with what it has heard."""
 
@@ -49,9 +48,10 @@ class Learner:
             self._next_s = now_s + FRAME_S - 1e-6  # overlapping frames would vouch for each other
 
     def result(self, name: str, source: str | None = None) -> KnownSource:
-        if self.heard_s < LEAST_S:
+        if self.heard_s < MIN_LEARNING_S:
             raise KnownSourceError(
-                f"Only {self.heard_s:.0f} s of sound was heard, and learning needs at least {LEAST_S:.0f} s. "
+                f"Only {self.heard_s:.0f} s of sound was heard, "
+                f"and learning needs at least {MIN_LEARNING_S} s. "
                 "Let the source play speech for a minute, at its usual volume or louder."
             )
         known = self._evidence.known_source(name, source)
