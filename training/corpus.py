@@ -3,9 +3,11 @@
 import re
 import zlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
+import numpy as np
 import soxr
 
 from ssde_live.analysis.listings import audio_files, read_table
@@ -96,3 +98,18 @@ def _unindexed(folder: Path) -> list[Recording]:
         audio_files(folder), key=lambda path: zlib.crc32(path.relative_to(folder).as_posix().encode())
     )
     return [Recording(path, "validation" if n % 10 == 1 else "train") for n, path in enumerate(paths)]
+
+
+@cache
+def dry_recordings(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
+    """Only the dry ones, if there are any."""
+    found = recordings(data_dir, kind, split)
+    if not found:
+        raise DataError(f"{data_dir / kind} has no {split} rows in its index.csv. Add some.")
+    return [recording for recording in found if recording.dry != "fair"] or found
+
+
+def random_stretch(rng: np.random.Generator, samples: Floats, length: int) -> Floats:
+    """From a random start; a recording that is too short repeats."""
+    start = rng.integers(max(len(samples) - length, 0) + 1)
+    return np.resize(samples[start : start + length], length)

@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 from scipy import signal
-from ssde_live.training.corpus import Kind, Recording, Split, recordings
+from ssde_live.training.corpus import Kind, Recording, Split, dry_recordings, random_stretch
 from ssde_live.training.evaluation.places import FILE_RATE_HZ as FILE_RATE_HZ
 from ssde_live.training.evaluation.places import Place
 
@@ -21,7 +21,6 @@ from ssde_live.core.distance.takes import CALIBRATION_HOP_S, Take
 from ssde_live.core.frames.frame import FRAME_S, RATE_HZ, Floats
 from ssde_live.core.listener import Listener
 from ssde_live.core.setup import InputSetup, Setup
-from ssde_live.errors import DataError
 from ssde_live.limits import TAKE_S
 from ssde_live.loading import load_kinds
 
@@ -108,20 +107,11 @@ class Bench:
         return readings
 
     def sources(self, kind: Kind, split: Split | None = None) -> list[Recording]:
-        """Only the dry ones, if there are any."""
-        found = _recordings(self.data_dir, kind, split or self.split)
-        if not found:
-            raise DataError(
-                f"{self.data_dir / kind} has no {split or self.split} rows in its index.csv. Add some."
-            )
-        return [recording for recording in found if recording.dry != "fair"] or found
+        return dry_recordings(self.data_dir, kind, split or self.split)
 
 
 def excerpt(rng: Generator, samples: Floats, seconds: int) -> Floats:
-    """From a random start; a recording that is too short repeats."""
-    length = seconds * FILE_RATE_HZ
-    start = rng.integers(max(len(samples) - length, 0) + 1)
-    return np.resize(samples[start : start + length], length)
+    return random_stretch(rng, samples, seconds * FILE_RATE_HZ)
 
 
 def mix_file(rng: Generator, heard: Floats, noise: Floats, snr_db: float = SNR_DB) -> Floats:
@@ -132,7 +122,6 @@ def mix_file(rng: Generator, heard: Floats, noise: Floats, snr_db: float = SNR_D
     return levelled
 
 
-_recordings = cache(recordings)
 _kinds = cache(load_kinds)
 
 

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 from scipy import signal
-from ssde_live.training.corpus import Kind, Recording, Split, recordings
+from ssde_live.training.corpus import Kind, Recording, Split, dry_recordings, random_stretch
 from ssde_live.training.position.rooms import ArrayRoom
 from ssde_live.training.simulation.responses import Doubles
 
 from ssde_live.core.frames.frame import RATE_HZ, Floats
-from ssde_live.errors import DataError
 
 LEAD_S = 1
 """Every recording starts with this much of noise alone."""
@@ -119,7 +118,7 @@ class Material:
 
     def dry(self, rng: Generator, seconds: float, kind: Kind = "speech") -> Floats:
         """From one talker, or one recording of another kind."""
-        return _excerpt(rng, self._pick(rng, kind), round(seconds * RATE_HZ))
+        return random_stretch(rng, self._pick(rng, kind), round(seconds * RATE_HZ))
 
     def record(self, rng: Generator, heard: Floats, snr_db: float) -> Floats:
         """Adds `LEAD_S` and noise. Each input has its own noise and gain; `snr_db` is their mean."""
@@ -135,21 +134,8 @@ class Material:
         return recorded
 
     def _pick(self, rng: Generator, kind: Kind) -> Floats:
-        found = _sources(self._data_dir, kind, self._split)
+        found = dry_recordings(self._data_dir, kind, self._split)
         return _read(found[rng.integers(len(found))])
-
-
-def _excerpt(rng: Generator, samples: Floats, length: int) -> Floats:
-    start = rng.integers(max(len(samples) - length, 0) + 1)
-    return np.resize(samples[start : start + length], length)
-
-
-@cache
-def _sources(data_dir: Path, kind: Kind, split: Split) -> list[Recording]:
-    found = recordings(data_dir, kind, split)
-    if not found:
-        raise DataError(f"{data_dir / kind} has no {split} rows in its index.csv. Add some.")
-    return [recording for recording in found if recording.dry != "fair"] or found
 
 
 @cache

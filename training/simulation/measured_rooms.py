@@ -12,6 +12,7 @@ from ssde_live.training.simulation.directivity import FACING, Source
 from ssde_live.training.simulation.responses import (
     DIRECT_AT,
     DIRECT_END,
+    ECHO_GRAIN,
     Response,
     align,
     measure_rt60_s,
@@ -24,7 +25,6 @@ from ssde_live.core.frames.frame import Floats
 
 # Per octave: about how much less of the room a loudspeaker and a dummy head hear than a talker and an omni.
 _FOCUS_DB = np.array([0, 0.5, 1.5, 3, 4.5, 5, 5])
-_GRAIN = 24  # samples of echo that move together: about one reflection
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class MeasuredRoom:
 def _moved_echoes(samples: Floats, old_m: float, new_m: float, size: int) -> Floats:
     """The echoes as they would arrive at `new_m`, taking each image source to lie abreast of the source."""
     index = np.arange(DIRECT_END, len(samples))
-    middle = index - (index - DIRECT_END) % _GRAIN + _GRAIN // 2
+    middle = index - (index - DIRECT_END) % ECHO_GRAIN + ECHO_GRAIN // 2
     old_path_m = old_m + (middle - DIRECT_AT) * SOUND_M_PER_S / RATE_HZ
     new_path_m = np.sqrt(old_path_m**2 - old_m**2 + new_m**2)
     shift = np.rint((new_path_m - new_m - old_path_m + old_m) * RATE_HZ / SOUND_M_PER_S).astype(int)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from scipy import fft
-from ssde_live.training.simulation.responses import DIRECT_END, Response
+from ssde_live.training.simulation.responses import DIRECT_END, ECHO_GRAIN, Response
 from ssde_live.training.simulation.simulated_rooms import SOUND_M_PER_S
 from ssde_live.training.simulation.sounds import LOOP_SAMPLES, Spectrum
 
@@ -12,7 +12,6 @@ from ssde_live.core.features.smear import RATE_HZ
 from ssde_live.core.frames.frame import Floats
 
 _ECHO_GROUPS = 2  # that move apart; real echoes each have their own pace, but every group costs a convolution
-_GRAIN = 24  # samples of echo that move together: about one reflection
 _MARGIN = 128  # samples: more than the longest extra path
 _SINC_TAPS, _SINC_PHASES = 16, 64
 _SINC_OFFSETS = (
@@ -24,7 +23,9 @@ _SINC = (np.sinc(_SINC_OFFSETS) * np.cos(np.pi * _SINC_OFFSETS / _SINC_TAPS)).as
 def heard_moving(rng: Generator, sound: Spectrum, response: Response, moved_m: Floats) -> Floats:
     """The loop's last samples, one for each of `moved_m`: the source's place along a random heading."""
     samples, start = response.samples, LOOP_SAMPLES - len(moved_m)
-    groups = np.repeat(rng.integers(1, _ECHO_GROUPS + 1, len(samples) // _GRAIN + 1), _GRAIN)[: len(samples)]
+    groups = np.repeat(rng.integers(1, _ECHO_GROUPS + 1, len(samples) // ECHO_GRAIN + 1), ECHO_GRAIN)[
+        : len(samples)
+    ]
     groups[:DIRECT_END] = 0
     parts = samples * (groups == np.arange(_ECHO_GROUPS + 1)[:, None])
     direct, *echoes = fft.irfft(sound * fft.rfft(parts, LOOP_SAMPLES))

@@ -15,6 +15,7 @@ DIRECT_END = DIRECT_AT + 24  # 1.5 ms, not the usual 2.5, which would take in a 
 OCTAVES_HZ = np.array([125, 250, 500, 1000, 2000, 4000, 8000])
 
 _BLOCK = 32  # 2 ms
+ECHO_GRAIN = 24  # samples of echo that move together: about one reflection
 _NOISE_BLOCK = 320
 _DECAY_EDGES = np.array([0, 1, 3, 8, 20, 50, 125])  # in blocks: the direct sound, then ever later echoes
 _DECAY_BANDS = np.array([0, 3, 7, 15])  # in bins of 500 Hz
